@@ -1,0 +1,1 @@
+"""The dataset and how people make it."""

@@ -1,0 +1,1 @@
+"""Paid crowds: batches, reconciling and the ledger."""

@@ -1,0 +1,1 @@
+"""Sevenw: settings, URLs, the Celery app and reports that draw on every app."""
