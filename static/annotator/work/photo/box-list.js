@@ -1,0 +1,51 @@
+// An editor's boxes as a list, each with its name and a way to delete it.
+
+import { html, iconButton } from "../dom.js";
+import { undoByKey } from "./editor-keys.js";
+
+export function boxList(list, editor) {
+  const inputAt = (place) => list.children[place].querySelector("input");
+
+  function createRow(place) {
+    const name = html("input", {
+      name: `boxes.${place}`,
+      "aria-label": `Name of box ${place + 1}`,
+      placeholder: "What is it?",
+      autocomplete: "off",
+      autocapitalize: "none",
+      focus: () => editor.select(place),
+      input: () => editor.update(place, { name: name.value }),
+      keydown: (event) => {
+        if (undoByKey(editor, event)) return event.preventDefault();
+        const isEnter = event.key === "Enter" && !event.isComposing && !event.ctrlKey && !event.metaKey;
+        // With every box drawn, Enter is left to submit the form.
+        if (!(isEnter && editor.canDraw) && event.key !== "Escape") return;
+        event.preventDefault();
+        if (isEnter) editor.select(null);
+        editor.focus();
+      },
+    });
+    const remove = iconButton("close", `Delete box ${place + 1}`, () => {
+      editor.remove(place);
+      editor.focus();
+    });
+    return html("li", { "data-field": name.name }, html("span", { class: "number" }, place + 1), name, remove);
+  }
+
+  // Rows are reused so that typing keeps its focus and caret.
+  function update() {
+    while (list.children.length > editor.boxes.length) list.lastChild.remove();
+    editor.boxes.forEach((box, place) => {
+      const row = list.children[place] ?? list.appendChild(createRow(place));
+      row.className = `tone-${(box.tone ?? place) % 6}${place === editor.selected ? " lit" : ""}`;
+      if (inputAt(place).value !== box.name) inputAt(place).value = box.name;
+    });
+  }
+
+  list.classList.add("box-list");
+  editor.addEventListener("change", update);
+  editor.addEventListener("select", update);
+  editor.addEventListener("name", ({ detail: place }) => inputAt(place).focus());
+  editor.addEventListener("draw", ({ detail: place }) => editor.boxes[place].name || inputAt(place).focus());
+  update();
+}
