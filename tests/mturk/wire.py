@@ -1,0 +1,37 @@
+"""Each market's own name for the calls that tests make fail."""
+
+import pytest
+
+from mturk.local import LocalMTurk
+
+only_mturk = pytest.mark.parametrize("market_name", ["mturk"])
+only_prolific = pytest.mark.parametrize("market_name", ["prolific"])
+
+CALLS = {
+    "create": ("CreateHITWithHITType", "create_study"),
+    "find": ("ListHITs", "list_studies"),
+    "list": ("ListAssignmentsForHIT", "list_submissions"),
+    "read": ("GetAssignment", "get_submission"),
+    "approve": ("ApproveAssignment", "move_submission"),
+    "bonus": ("SendBonus", "pay_bonus"),
+    "balance": ("GetAccountBalance", "balance"),
+}
+ALWAYS = 10**6
+REASON = "None of the answers describe the photos that were shown. " * 2
+
+
+def fail(local, what, fault, **when):
+    local.faults.add(CALLS[what][not isinstance(local, LocalMTurk)], fault, **when)
+
+
+def bonus_count(local):
+    if isinstance(local, LocalMTurk):
+        return len(local.bonuses)
+    return sum(len(submission.bonuses) for submission in local.submissions.values())
+
+
+def places_published(local):
+    if isinstance(local, LocalMTurk):
+        return sum(hit.places for hit in local.hits.values())
+    published = [study for study in local.studies.values() if study.status != "UNPUBLISHED"]
+    return sum(study.terms["total_available_places"] for study in published)
