@@ -1,0 +1,38 @@
+from annotator.models.accounts import ApiToken, Membership, User
+from annotator.models.jobs import Job
+from annotator.models.photos import Photo, PhotoContent, Split
+from annotator.models.projects import Counter, Project
+from annotator.models.questions import Box, Grounding, Question
+from annotator.models.queue import Assignment, Cursor, Lead, Task
+from annotator.models.review import Decision, GoldItem, Report
+from annotator.models.sightings import PhotoSighting, QuestionSighting
+from annotator.models.workers import Invitation, Person, Visit, Worker, WorkerToken
+
+__all__ = [
+    "ApiToken",
+    "Assignment",
+    "Box",
+    "Counter",
+    "Cursor",
+    "Decision",
+    "GoldItem",
+    "Grounding",
+    "Invitation",
+    "Job",
+    "Lead",
+    "Membership",
+    "Person",
+    "Photo",
+    "PhotoContent",
+    "PhotoSighting",
+    "Project",
+    "Question",
+    "QuestionSighting",
+    "Report",
+    "Split",
+    "Task",
+    "User",
+    "Visit",
+    "Worker",
+    "WorkerToken",
+]

@@ -1,0 +1,45 @@
+from django.db import models
+
+from annotator.models.projects import Project
+
+
+class Split(models.TextChoices):
+    TRAIN = "train"
+    VAL = "val"
+    TEST = "test"
+
+
+class PhotoContent(models.Model):
+    """A picture, stored once however many projects use it. Blindness is tracked on this."""
+
+    sha256 = models.CharField(max_length=64, unique=True)
+    width = models.PositiveIntegerField(help_text="Upright and full size.")
+    height = models.PositiveIntegerField()
+    original = models.CharField(max_length=200, help_text="Storage name of the untouched file.")
+    display = models.CharField(max_length=200, help_text="Storage name of the JPEG workers get.")
+    fingerprint = models.BigIntegerField(null=True, help_text="Close for near-identical shots.")
+
+
+class Photo(models.Model):
+    project = models.ForeignKey(Project, models.PROTECT, related_name="photos", db_index=False)
+    # Annotations can be imported before their photos; no task opens until the photo arrives.
+    content = models.ForeignKey(PhotoContent, models.PROTECT, null=True, related_name="photos")
+    image_id = models.BigIntegerField(help_text="Its id in exports.")
+    name = models.CharField(max_length=500, help_text="The file it came from.")
+    split = models.CharField(max_length=5, choices=Split)
+    group = models.CharField(max_length=200, blank=True, help_text="A group shares one split.")
+    licence = models.CharField(max_length=200, blank=True)
+    credit = models.CharField(max_length=500, blank=True)
+    source_url = models.CharField(max_length=500, blank=True)
+    removed = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "image_id"], name="one_image_id")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def size(self) -> tuple[int, int]:
+        assert self.content is not None
+        return self.content.width, self.content.height

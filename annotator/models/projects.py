@@ -1,0 +1,87 @@
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.db.models import F, Q
+
+
+def _between(low: float, high: float) -> list[MinValueValidator | MaxValueValidator]:
+    return [MinValueValidator(low), MaxValueValidator(high)]
+
+
+class Project(models.Model):
+    """One dataset and the rules it is collected under. The defaults are the paper's."""
+
+    slug = models.SlugField(max_length=60, unique=True)
+    title = models.CharField(max_length=200, blank=True)
+    preset = models.CharField(max_length=20, default="paper")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    votes = models.PositiveSmallIntegerField(default=3, validators=_between(0, 15))
+    accept_at = models.PositiveSmallIntegerField(default=2)
+    early_stop = models.BooleanField(default=False, help_text="Buy no vote that cannot matter.")
+    second_look = models.BooleanField(
+        default=False, help_text="Have someone who sees the photo check the wrong answers."
+    )
+    study_seats = models.PositiveSmallIntegerField(default=5, validators=_between(0, 25))
+    blind = models.BooleanField(
+        default=True, help_text="Keep blind tasks from people who have seen the photo."
+    )
+    closed_team = models.BooleanField(
+        default=True, help_text="Keep each photo from the last person who could do its blind work."
+    )
+
+    writers_per_photo = models.PositiveSmallIntegerField(default=1, validators=_between(1, 20))
+    questions_per_photo = models.PositiveSmallIntegerField(default=7, validators=_between(1, 100))
+    keep_writing = models.BooleanField(
+        default=False, help_text="Offer a photo to more writers until it has the wanted questions."
+    )
+    type_mix = models.JSONField(
+        default=dict, blank=True, help_text="A weight for each question type. Empty means even."
+    )
+
+    train_percent = models.PositiveSmallIntegerField(default=50)
+    val_percent = models.PositiveSmallIntegerField(default=20)
+
+    lease_seconds = models.PositiveIntegerField(default=1200, validators=_between(30, 86_400))
+    paused_stages = models.JSONField(default=list, blank=True)
+    instructions = models.JSONField(default=dict, blank=True)
+    consent_text = models.TextField(blank=True, max_length=20_000)
+
+    gold_share = models.FloatField(
+        default=0, validators=_between(0, 0.5), help_text="The share of votes that are gold items."
+    )
+    quiz_required = models.BooleanField(
+        default=False, help_text="New people must pass the entry quiz before they work."
+    )
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                name="accept_within_votes",
+                condition=Q(votes=0, accept_at=0) | Q(accept_at__gte=1, accept_at__lte=F("votes")),
+                violation_error_message="The good votes needed must be between 1 and the votes.",
+            ),
+            models.CheckConstraint(
+                name="splits_within_100",
+                condition=Q(train_percent__lte=100 - F("val_percent")),
+                violation_error_message="The train and val shares add up to more than 100%%.",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.title or self.slug
+
+    @property
+    def people_needed(self) -> int:
+        """A writer, the voters, and someone who has not seen the photo."""
+        return 1 + self.votes + int(self.blind)
+
+
+class Counter(models.Model):
+    """The last image_id, qa_id or box_id that a project has given out."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    name = models.CharField(max_length=10)
+    value = models.BigIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_counter")]

@@ -1,0 +1,171 @@
+import hashlib
+from typing import Any
+
+from django.db import models
+
+from annotator.geometry import Rect
+from annotator.models.photos import Photo
+from annotator.models.projects import Project
+from annotator.text import comparable, in_house_style
+from annotator.wording import POINTING_TYPE, QUESTION_TYPES
+
+
+class Box(models.Model):
+    """A named box exactly as it was drawn or imported."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="boxes", db_index=False)
+    photo = models.ForeignKey(Photo, models.PROTECT, related_name="boxes")
+    box_id = models.BigIntegerField(help_text="Its id in exports.")
+    name = models.TextField()
+    category = models.TextField(help_text="The name as it is compared: text.category(name).")
+    x = models.FloatField()
+    y = models.FloatField()
+    width = models.FloatField()
+    height = models.FloatField()
+    # A pointing choice keeps the outline that was voted on, even when it repeats another box.
+    merged_into = models.ForeignKey(
+        "self", models.PROTECT, null=True, blank=True, related_name="+", db_index=False
+    )
+    offered = models.BooleanField(
+        default=False, help_text="Imported for reuse, whether or not a question cites it."
+    )
+
+    class Meta:
+        verbose_name_plural = "boxes"
+        constraints = [models.UniqueConstraint(fields=["project", "box_id"], name="one_box_id")]
+
+    @property
+    def rect(self) -> Rect:
+        return Rect(self.x, self.y, self.width, self.height)
+
+    def as_json(self) -> dict[str, Any]:
+        return {"name": self.name, **self.rect.as_json()}
+
+
+class QuestionQuerySet(models.QuerySet["Question"]):
+    def accepted(self) -> "QuestionQuerySet":
+        return self.filter(state=Question.State.ACCEPTED)
+
+    def standing(self) -> "QuestionQuerySet":
+        """Accepted, or still on the way there."""
+        return self.exclude(state__in=Question.FALLEN)
+
+    def telling(self) -> "QuestionQuerySet":
+        return self.exclude(type=POINTING_TYPE)
+
+    def pointing(self) -> "QuestionQuerySet":
+        return self.filter(type=POINTING_TYPE)
+
+
+class Question(models.Model):
+    """A question as it stands now. `annotator.pipeline` keeps the derived fields true."""
+
+    class State(models.TextChoices):
+        VOTING = "voting", "Waiting for votes"
+        DISTRACTING = "distracting", "Waiting for wrong answers"
+        CHECKING = "checking", "Waiting for a second look"
+        STUCK = "stuck", "Waiting for a reviewer"
+        ACCEPTED = "accepted"
+        REJECTED = "rejected"
+        WITHDRAWN = "withdrawn"  # its photo was removed, or its writer's answer set aside
+
+    FALLEN = (State.REJECTED, State.WITHDRAWN)
+    # A telling question in these states may yet need someone who has not seen its photo.
+    BEFORE_BLIND_WORK_ENDS = (State.VOTING, State.DISTRACTING, State.CHECKING)
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="questions", db_index=False)
+    photo = models.ForeignKey(Photo, models.PROTECT, related_name="questions")
+    qa_id = models.BigIntegerField(help_text="Its id in exports.")
+    key = models.BigIntegerField(help_text="Shared by its copies in other projects.")
+    type = models.CharField(max_length=5, choices=[(name, name) for name in QUESTION_TYPES])
+    text = models.TextField()
+    answer = models.TextField(blank=True, help_text="Telling only, as typed.")
+    answer_box = models.ForeignKey(
+        Box, models.PROTECT, null=True, blank=True, related_name="+", db_index=False
+    )
+    wrong_answers = models.JSONField(default=list, blank=True, help_text="Telling only, as typed.")
+    verbatim = models.BooleanField(default=False, help_text="Imported choices keep their style.")
+    author = models.ForeignKey(
+        "Worker", models.PROTECT, null=True, blank=True, related_name="questions"
+    )
+    source = models.ForeignKey(
+        "Assignment", models.PROTECT, null=True, blank=True, related_name="written_questions"
+    )
+
+    # What it needs, fixed when it enters so that changing a project's rules reopens nothing.
+    # The defaults describe an imported question, which needs nothing.
+    votes_needed = models.PositiveSmallIntegerField(default=0)
+    accept_at = models.PositiveSmallIntegerField(default=0)
+    needs_wrong_choices = models.BooleanField(default=False)
+    needs_second_look = models.BooleanField(default=False)
+    needs_groundings = models.BooleanField(default=False)
+    ambiguity_seats = models.PositiveSmallIntegerField(default=0)
+    study_seats = models.PositiveSmallIntegerField(default=0)
+
+    # Derived.
+    state = models.CharField(max_length=12, choices=State)
+    good_votes = models.PositiveSmallIntegerField(default=0)
+    bad_votes = models.PositiveSmallIntegerField(default=0)
+    reviewed = models.BooleanField(default=False, help_text="A reviewer's decision is in force.")
+    wrong_choices_source = models.ForeignKey(
+        "Assignment", models.PROTECT, null=True, blank=True, related_name="+", db_index=False
+    )
+    groundings_source = models.ForeignKey(
+        "Assignment", models.PROTECT, null=True, blank=True, related_name="+", db_index=False
+    )
+
+    objects = QuestionQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "qa_id"], name="one_qa_id")]
+        indexes = [models.Index(fields=["project", "state", "type"], name="question_funnel")]
+
+    def __str__(self) -> str:
+        return self.text
+
+    @property
+    def is_pointing(self) -> bool:
+        return self.type == POINTING_TYPE
+
+    def wrong_boxes(self) -> list[Box]:
+        links = self.groundings.filter(role=Grounding.Role.WRONG).select_related("box")
+        return [link.box for link in links.order_by("position")]
+
+    def text_choices(self) -> list[str]:
+        """The truth, then the wrong answers, as they are shown and exported."""
+        return shown_choices(self.answer, self.wrong_answers, verbatim=self.verbatim)
+
+
+def shown_choices(answer: str, wrong_answers: list[str], *, verbatim: bool) -> list[str]:
+    choices = [answer, *wrong_answers]
+    return choices if verbatim else [in_house_style(choice) for choice in choices]
+
+
+def question_key(photo_sha256: str, text: str) -> int:
+    """Equal for the same wording on the same picture, whichever project holds it."""
+    digest = hashlib.sha256(f"{photo_sha256} {comparable(text)}".encode()).digest()
+    return int.from_bytes(digest[:8], signed=True)
+
+
+class Grounding(models.Model):
+    """Links a question to a box: for words that mention it, or as one of its pointing choices."""
+
+    class Role(models.TextChoices):
+        MENTION = "mention"
+        ANSWER = "answer"
+        WRONG = "wrong"
+
+    question = models.ForeignKey(Question, models.CASCADE, related_name="groundings")
+    box = models.ForeignKey(Box, models.PROTECT, related_name="groundings")
+    role = models.CharField(max_length=7, choices=Role, default=Role.MENTION)
+    position = models.PositiveSmallIntegerField(default=0, help_text="Its order within the role.")
+    name = models.TextField(help_text="What the object is called here, as typed.")
+    mention_in = models.CharField(max_length=8, blank=True, help_text="question or answer")
+    start = models.PositiveIntegerField(null=True, blank=True, help_text="In code points.")
+    end = models.PositiveIntegerField(null=True, blank=True)
+
+    def as_json(self) -> dict[str, Any]:
+        box: dict[str, Any] = {"name": self.name, **self.box.rect.as_json()}
+        if self.mention_in:
+            box["mention"] = {"in": self.mention_in, "start": self.start, "end": self.end}
+        return box

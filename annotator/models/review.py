@@ -1,0 +1,74 @@
+from django.db import models
+
+from annotator.models.accounts import User
+from annotator.models.photos import Photo
+from annotator.models.projects import Project
+from annotator.models.questions import Question
+from annotator.models.queue import Assignment
+from annotator.models.workers import Worker
+
+
+class Decision(models.Model):
+    """One entry in the reviewers' log. Undoing it marks it; nothing is deleted."""
+
+    class Action(models.TextChoices):
+        ACCEPT = "accept"
+        REJECT = "reject"
+        CORRECT = "correct"
+        SEND_BACK = "send-back"
+        REMOVE_PHOTO = "remove-photo"
+        SUSPEND = "suspend"
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="decisions")
+    action = models.CharField(max_length=12, choices=Action)
+    question = models.ForeignKey(
+        Question, models.PROTECT, null=True, blank=True, related_name="decisions"
+    )
+    photo = models.ForeignKey(
+        Photo, models.PROTECT, null=True, blank=True, related_name="decisions"
+    )
+    worker = models.ForeignKey(
+        Worker, models.PROTECT, null=True, blank=True, related_name="decisions"
+    )
+    redo = models.JSONField(default=list, blank=True, help_text="The stages it outdates.")
+    changes = models.JSONField(default=dict, blank=True, help_text="What a correction set.")
+    before = models.JSONField(default=dict, blank=True, help_text="What an undo puts back.")
+    note = models.TextField(blank=True)
+    batch = models.UUIDField(null=True, blank=True, db_index=True, help_text="Shared in bulk.")
+    user = models.ForeignKey(
+        User, models.PROTECT, null=True, blank=True, related_name="+", help_text="Empty for a rule."
+    )
+    created_at = models.DateTimeField(auto_now_add=True)
+    undone_at = models.DateTimeField(null=True, blank=True)
+    undone_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+
+
+class Report(models.Model):
+    """An annotator's word to the reviewers about a photo or, if it is set, a question."""
+
+    class Reason(models.TextChoices):
+        BROKEN = "broken"
+        OFFENSIVE = "offensive"
+        UNANSWERABLE = "unanswerable"
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="reports")
+    assignment = models.OneToOneField(Assignment, models.PROTECT, related_name="report")
+    photo = models.ForeignKey(Photo, models.PROTECT, related_name="reports")
+    question = models.ForeignKey(
+        Question, models.PROTECT, null=True, blank=True, related_name="reports"
+    )
+    reason = models.CharField(max_length=12, choices=Reason)
+    note = models.TextField(blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    resolved_at = models.DateTimeField(null=True, blank=True)
+
+
+class GoldItem(models.Model):
+    """A reviewed question whose right vote is known."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="gold_items")
+    question = models.OneToOneField(Question, models.PROTECT, related_name="gold")
+    good = models.BooleanField()
+    explanation = models.TextField(blank=True, help_text="Shown as feedback in the quiz.")
+    in_quiz = models.BooleanField(default=False)
+    active = models.BooleanField(default=True)
