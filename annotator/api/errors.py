@@ -1,0 +1,61 @@
+"""Every API error is {"detail": "a sentence", "fields": {name: [messages]}}."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from rest_framework import serializers
+from rest_framework.exceptions import ValidationError
+from rest_framework.response import Response
+from rest_framework.views import exception_handler
+
+from annotator.errors import Conflict, Forbidden, NotFound, Refusal
+
+_STATUSES = ((Forbidden, 403), (NotFound, 404), (Conflict, 409), (Refusal, 400))
+
+
+class ErrorSerializer(serializers.Serializer):
+    detail = serializers.CharField()
+
+    def get_fields(self) -> dict[str, serializers.Field]:
+        # `fields` is the serializer's own attribute, so it cannot be declared like `detail`.
+        messages = serializers.ListField(child=serializers.CharField())
+        return {**super().get_fields(), "fields": serializers.DictField(child=messages)}
+
+
+def status_of(refusal: Refusal) -> int:
+    return next(status for kind, status in _STATUSES if isinstance(refusal, kind))
+
+
+def as_sentence(error: Exception, context: dict[str, Any]) -> Response | None:
+    if isinstance(error, Refusal):
+        return _reply(error.detail, error.fields, status_of(error))
+    if isinstance(error, ValidationError):
+        fields: dict[str, list[str]] = {}
+        for name, message in _flattened(error.detail, ""):
+            fields.setdefault(name, []).append(message)
+        name, messages = next(iter(fields.items()))
+        return _reply(f"{name}: {messages[0]}" if name else messages[0], fields, 400)
+    response = exception_handler(error, context)
+    if response is not None:
+        response.data = {"detail": str(response.data.get("detail", "")), "fields": {}}
+    return response
+
+
+def _reply(detail: str, fields: dict[str, list[str]], status: int) -> Response:
+    # A message may quote input that holds half a surrogate pair, which JSON cannot carry.
+    def printable(text: str) -> str:
+        return text.encode(errors="replace").decode()
+
+    listed = {
+        printable(name): [printable(text) for text in texts] for name, texts in fields.items()
+    }
+    return Response({"detail": printable(detail), "fields": listed}, status=status)
+
+
+def _flattened(detail: Any, path: str) -> Iterator[tuple[str, str]]:
+    if isinstance(detail, str):
+        yield path, str(detail)
+        return
+    for key, inner in detail.items() if isinstance(detail, dict) else enumerate(detail):
+        is_message = isinstance(detail, list) and isinstance(inner, str)
+        yield from _flattened(inner, path if is_message else f"{path}.{key}".lstrip("."))

@@ -1,0 +1,41 @@
+from collections.abc import Mapping
+from io import BytesIO
+from typing import IO, Any
+
+from rest_framework.exceptions import ParseError
+from rest_framework.parsers import JSONParser
+
+MAX_JSON_BYTES = 256 * 1024
+MAX_JSON_DEPTH = 10
+
+
+class BoundedJSONParser(JSONParser):
+    """Takes one JSON object of limited size and nesting."""
+
+    def parse(
+        self,
+        stream: IO[Any],
+        media_type: str | None = None,
+        parser_context: Mapping[str, Any] | None = None,
+    ) -> dict[str, Any]:
+        body = stream.read(MAX_JSON_BYTES + 1)
+        if len(body) > MAX_JSON_BYTES:
+            raise ParseError(f"The request is larger than {MAX_JSON_BYTES // 1024} kB.")
+        too_deep = ParseError(f"The JSON is nested more than {MAX_JSON_DEPTH} deep.")
+        try:
+            data = super().parse(BytesIO(body), media_type, parser_context)
+        except RecursionError:
+            raise too_deep from None
+        if not isinstance(data, dict):
+            raise ParseError("The request must be a JSON object.")
+        level: list[Any] = [data]
+        for _ in range(MAX_JSON_DEPTH):
+            level = [
+                child
+                for parent in level
+                for child in (parent.values() if isinstance(parent, dict) else parent)
+                if isinstance(child, dict | list)
+            ]
+        if level:
+            raise too_deep
+        return data

@@ -1,0 +1,113 @@
+"""Claim, submit and skip."""
+
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotator.api.errors import ErrorSerializer
+from annotator.api.worker_auth import WorkerView
+from annotator.errors import Forbidden
+from annotator.models import Assignment
+from annotator.queue import answers, claims
+from annotator.stages import STAGES
+from annotator.views.task_photo import task_image
+
+
+class AssignmentSerializer(serializers.Serializer):
+    id = serializers.IntegerField()
+    stage = serializers.CharField()
+    expires_at = serializers.DateTimeField()
+    task = serializers.DictField()
+
+
+class _AheadRequest(serializers.Serializer):
+    ahead = serializers.IntegerField(min_value=0, max_value=claims.MAX_AHEAD, default=0)
+
+
+class ClaimRequest(_AheadRequest):
+    stage = serializers.CharField(help_text=", ".join(STAGES))
+
+
+class ClaimReply(serializers.Serializer):
+    assignment = AssignmentSerializer()
+    ahead = AssignmentSerializer(many=True, required=False)
+
+
+class SkipRequest(_AheadRequest):
+    next = serializers.BooleanField(default=False)
+
+
+class SubmitRequest(SkipRequest):
+    answer = serializers.JSONField()
+
+
+class NextReply(serializers.Serializer):
+    next = AssignmentSerializer(allow_null=True)
+    ahead = AssignmentSerializer(many=True, required=False)
+
+
+def as_json(assignment: Assignment) -> dict[str, Any]:
+    stage = STAGES[assignment.stage]
+    task = stage.present(assignment)
+    if not stage.blind:
+        task["image"] = task_image(assignment)
+    return {
+        "id": assignment.pk,
+        "stage": stage.name,
+        "expires_at": assignment.expires_at,
+        "task": task,
+    }
+
+
+class _WorkView(WorkerView):
+    def read(self, serializer: type[serializers.Serializer]) -> dict[str, Any]:
+        request = serializer(data=self.request.data)
+        request.is_valid(raise_exception=True)
+        return request.validated_data
+
+    def leases(self, stage: str, ahead: int, *, first: str) -> dict[str, Any]:
+        held = claims.claim_several(self.worker, stage, 1 + ahead, visit=self.visit)
+        shown = [as_json(assignment) for assignment in held]
+        return {first: shown[0] if shown else None} | ({"ahead": shown[1:]} if ahead else {})
+
+    def what_follows(self, finished: Assignment, asked: dict[str, Any]) -> Response:
+        try:
+            if asked["next"]:
+                return Response(self.leases(finished.stage, asked["ahead"], first="next"))
+        except Forbidden:
+            pass  # The answer is stored; the next claim will say what is asked of the worker.
+        return Response({"next": None})
+
+
+@extend_schema(tags=["annotators"])
+class Claim(_WorkView):
+    @extend_schema(
+        request=ClaimRequest, responses={200: ClaimReply, 204: None, "4XX": ErrorSerializer}
+    )
+    def post(self, request: Request, project: str) -> Response:
+        """Lease a task, or get the one you hold again. 204 means there is nothing for you."""
+        asked = self.read(ClaimRequest)
+        reply = self.leases(asked["stage"], asked["ahead"], first="assignment")
+        return Response(reply) if reply["assignment"] else Response(status=204)
+
+
+@extend_schema(tags=["annotators"])
+class Submit(_WorkView):
+    @extend_schema(request=SubmitRequest, responses={200: NextReply, "4XX": ErrorSerializer})
+    def post(self, request: Request, assignment_id: int) -> Response:
+        """Answer a task. The same answer again changes nothing; a different one gives 409."""
+        asked = self.read(SubmitRequest)
+        assignment = answers.submit(self.worker, assignment_id, asked["answer"], visit=self.visit)
+        return self.what_follows(assignment, asked)
+
+
+@extend_schema(tags=["annotators"])
+class Skip(_WorkView):
+    @extend_schema(request=SkipRequest, responses={200: NextReply, "4XX": ErrorSerializer})
+    def post(self, request: Request, assignment_id: int) -> Response:
+        """Free your seat. The task is not offered to you again."""
+        asked = self.read(SkipRequest)
+        return self.what_follows(answers.skip(self.worker, assignment_id, visit=self.visit), asked)

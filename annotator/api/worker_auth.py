@@ -1,0 +1,59 @@
+"""Annotators call the API with `Authorization: Bearer TOKEN`, and never with a cookie."""
+
+from typing import Any, cast
+
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.exceptions import AuthenticationFailed, NotAuthenticated
+from rest_framework.request import Request
+from rest_framework.views import APIView
+
+from annotator.errors import NotFound
+from annotator.models import Visit, Worker, WorkerToken
+from annotator.tokens import digest
+
+
+def bearer_token(request: Request) -> str:
+    scheme, _, token = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
+
+
+class WorkerAuthentication(BaseAuthentication):
+    def authenticate(self, request: Request) -> tuple[Any, WorkerToken]:
+        token = bearer_token(request)
+        if not token:
+            raise NotAuthenticated("Send your token in the header “Authorization: Bearer TOKEN”.")
+        tokens = WorkerToken.objects.select_related("worker__project", "visit")
+        try:
+            return None, tokens.get(digest=digest(token))
+        except WorkerToken.DoesNotExist:
+            raise AuthenticationFailed(
+                "This link is not valid any more. Ask for a new one."
+            ) from None
+
+    def authenticate_header(self, request: Request) -> str:
+        return "Bearer"
+
+
+class WorkerAuthenticationScheme(OpenApiAuthenticationExtension):
+    target_class = WorkerAuthentication
+    name = "annotatorToken"
+
+    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer"}
+
+
+class WorkerView(APIView):
+    """Sets `worker` and `visit`, and answers 404 where the URL's `project` is not theirs."""
+
+    authentication_classes = (WorkerAuthentication,)
+    permission_classes = ()
+    worker: Worker
+    visit: Visit | None
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        token = cast(WorkerToken, request.auth)
+        self.worker, self.visit = token.worker, token.visit
+        if kwargs.get("project", self.worker.project.slug) != self.worker.project.slug:
+            raise NotFound("Your link is for another project.")

@@ -1,0 +1,119 @@
+"""Long work on a Celery worker, with its progress in the database.
+
+A job is a module-level function `(project, *, progress, **arguments)` that takes and returns plain
+JSON values. It may be killed half-way or run twice, and must be written so that neither harms.
+"""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any
+
+from celery import current_app
+from django.db import DatabaseError, connection, transaction
+from django.db.models import F
+from django.utils import timezone
+from django.utils.module_loading import import_string
+
+from annotator.errors import Refusal
+from annotator.models import Job, Project, User
+
+logger = logging.getLogger(__name__)
+
+HEARTBEAT_SECONDS = 1
+LOST_AFTER = timedelta(minutes=2)
+MAX_ATTEMPTS = 3
+
+
+def start(
+    project: Project,
+    function: Callable[..., Any],
+    *,
+    title: str,
+    user: User | None = None,
+    **arguments: Any,
+) -> Job:
+    job = Job.objects.create(
+        project=project,
+        user=user,
+        title=title[:200],
+        function=f"{function.__module__}.{function.__name__}",
+        arguments=arguments,
+    )
+    wake("annotator.tasks.run_job", job.pk)
+    return job
+
+
+def wake(task_name: str, *args: Any, queue: str | None = None) -> None:
+    """Tell a worker once the transaction commits. If the broker is down, a sweep will."""
+
+    def send() -> None:
+        with current_app.connection_for_write(connect_timeout=2) as broker:
+            broker.ensure_connection(max_retries=0)
+            current_app.signature(task_name, args).apply_async(queue=queue, connection=broker)
+
+    transaction.on_commit(send, robust=True)
+
+
+@contextmanager
+def heartbeat(beat: Callable[[], object], seconds: float = HEARTBEAT_SECONDS) -> Iterator[None]:
+    """Call `beat` regularly from a thread, whose writes show outside the work's transaction."""
+    stop = threading.Event()
+
+    def keep_beating() -> None:
+        while not stop.wait(seconds):
+            try:
+                beat()
+            except DatabaseError:
+                connection.close()
+        connection.close()
+
+    thread = threading.Thread(target=keep_beating, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()
+
+
+def run(job_id: int) -> None:
+    taken = Job.objects.filter(pk=job_id, state=Job.State.QUEUED).update(
+        state=Job.State.RUNNING, attempts=F("attempts") + 1, heartbeat_at=timezone.now()
+    )
+    if not taken:
+        return
+    job = Job.objects.select_related("project").get(pk=job_id)
+    this_attempt = Job.objects.filter(pk=job_id, attempts=job.attempts)
+    reached: dict[str, Any] = {}
+
+    def progress(step: str, done: int, total: int | None) -> None:
+        reached.update(step=step[:200], done=done, total=total)
+
+    outcome: dict[str, Any]
+    try:
+        with heartbeat(lambda: this_attempt.update(heartbeat_at=timezone.now(), **reached)):
+            result = import_string(job.function)(job.project, progress=progress, **job.arguments)
+        outcome = {"state": Job.State.DONE, "result": result}
+    except Refusal as refusal:
+        outcome = {"state": Job.State.FAILED, "error": refusal.detail}
+    except Exception as error:
+        logger.exception("Job %s failed", job_id)
+        outcome = {"state": Job.State.FAILED, "error": f"It stopped unexpectedly: {error}"}
+    this_attempt.update(finished_at=timezone.now(), **reached, **outcome)
+
+
+def requeue_lost() -> None:
+    """Queue again the jobs whose worker died or whose message was lost."""
+    now = timezone.now()
+    silent = Job.objects.filter(state=Job.State.RUNNING, heartbeat_at__lt=now - LOST_AFTER)
+    silent.filter(attempts__gte=MAX_ATTEMPTS).update(
+        state=Job.State.FAILED,
+        finished_at=now,
+        error=f"Its worker died {MAX_ATTEMPTS} times. It may need more memory or disk space.",
+    )
+    silent.update(state=Job.State.QUEUED)
+    for job_id in Job.objects.filter(state=Job.State.QUEUED).values_list("pk", flat=True):
+        wake("annotator.tasks.run_job", job_id)

@@ -1,0 +1,30 @@
+from typing import Any
+
+from django.core.management import CommandParser
+
+from annotator.commands import SevenwCommand
+from annotator.people import add_annotator, personal_link
+from annotator.projects import get_project
+from annotator.queue.lock import locked
+
+
+class Command(SevenwCommand):
+    help = "Add annotators and print their personal links. A known name gets one more link."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("project")
+        parser.add_argument("names", nargs="+", metavar="name")
+        parser.add_argument("--stages", help="limit them to these stages, such as vote,ground")
+
+    def run(self, **options: Any) -> list[dict[str, str]]:
+        project = get_project(options["project"])
+        stages = None if options["stages"] is None else options["stages"].split(",")
+        with locked():
+            added = [add_annotator(project, name, stages=stages) for name in options["names"]]
+        return [
+            {"name": worker.name, "token": token, "link": personal_link(project, token)}
+            for worker, token in added
+        ]
+
+    def describe(self, result: list[dict[str, str]]) -> str:
+        return "\n".join(f"{each['name']}: {each['link']}" for each in result)

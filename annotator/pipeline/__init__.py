@@ -1,0 +1,1 @@
+"""How a question moves from stage to stage as answers and decisions arrive."""

@@ -1,0 +1,73 @@
+"""A photo's `write` task, and turning its answers into questions."""
+
+from collections.abc import Iterable
+
+from annotator.models import Assignment, Photo, Task
+from annotator.pipeline.questions import enter_question, settle_question
+from annotator.queue import offers, sightings
+from annotator.queue.lock import locked
+from annotator.queue.seats import Seating
+from annotator.text import comparable
+
+MAX_WRITERS = 20
+
+
+def open_writing(photos: Iterable[Photo]) -> None:
+    """Open the `write` task of each of these stored photos, which must not have one yet."""
+    with locked():
+        offers.open_tasks(
+            [
+                Task(
+                    project_id=photo.project_id,
+                    stage="write",
+                    photo=photo,
+                    content_id=photo.content_id,
+                    seats=photo.project.writers_per_photo,
+                    free=photo.project.writers_per_photo,
+                )
+                for photo in photos
+            ]
+        )
+
+
+def settle_photo(photo: Photo) -> None:
+    """Bring a photo's writing and all its questions up to date. Hold the lock."""
+    task = Task.objects.filter(photo=photo, stage="write").first()
+    seating = Seating([task] if task else [])
+    if task is not None:
+        _seat_writers(photo, task, seating)
+    for question in photo.questions.select_related("source", "answer_box"):
+        question.project = photo.project
+        settle_question(question)
+    if task is not None:
+        for written in seating.counted(task):
+            _enter_questions(photo, written)
+        _seat_writers(photo, task, seating)
+
+
+def _seat_writers(photo: Photo, task: Task, seating: Seating) -> None:
+    project = photo.project
+    written = len(seating.counted(task))
+    wanted = project.writers_per_photo
+    if project.keep_writing and photo.questions.standing().count() < project.questions_per_photo:
+        wanted = min(MAX_WRITERS, max(wanted, written + 1))
+    if wanted > task.seats:
+        task.seats = wanted
+        task.save(update_fields=["seats"])
+    was_unfinished, unfinished = task.current, written < wanted and not photo.removed
+    seating.apply(task, offered=wanted if unfinished else 0, current=unfinished)
+    if was_unfinished and not unfinished:
+        offers.rejoin_picture(task.content_id)
+
+
+def _enter_questions(photo: Photo, written: Assignment) -> None:
+    if written.answer is None or written.written_questions.exists():
+        return
+    # Another writer may have asked the same while this answer was provisional.
+    asked = {comparable(text) for text in photo.questions.standing().values_list("text", flat=True)}
+    entered = [
+        enter_question(photo, pair, source=written)
+        for pair in written.answer["pairs"]
+        if comparable(pair["question"]) not in asked
+    ]
+    sightings.record_questions(written.worker.person_id, [question.key for question in entered])

@@ -1,0 +1,133 @@
+"""Making the stored question and its tasks match the plan."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from annotator.boxes import set_answer_box, set_links
+from annotator.ids import take_ids
+from annotator.models import Assignment, Grounding, Photo, Question, Task
+from annotator.models.questions import question_key
+from annotator.pipeline.plan import Done, Plan, TaskKey, derive
+from annotator.queue import offers
+from annotator.queue.seats import Seating
+from annotator.wording import question_type
+
+
+def enter_question(
+    photo: Photo, pair: dict[str, Any], *, source: Assignment | None = None
+) -> Question:
+    """Start a checked pair at the vote, under the project's rules of today. Hold the lock."""
+    project = photo.project
+    assert photo.content is not None
+    question = Question.objects.create(
+        project=project,
+        photo=photo,
+        qa_id=take_ids(project.pk, "qa_id")[0],
+        key=question_key(photo.content.sha256, pair["question"]),
+        type=question_type(pair["question"]),
+        text=pair["question"],
+        answer=pair.get("answer", ""),
+        author_id=source.worker_id if source else None,
+        source=source,
+        state=Question.State.VOTING,
+        votes_needed=project.votes,
+        accept_at=project.accept_at,
+        needs_wrong_choices=True,
+        needs_second_look=project.second_look,
+        needs_groundings=True,
+    )
+    if "box" in pair:
+        set_answer_box(question, pair["box"])
+    settle_question(question)
+    return question
+
+
+def settle_question(question: Question) -> None:
+    """Bring a freshly read question up to date; harmless to repeat. Hold the lock."""
+    tasks = {
+        TaskKey(task.stage, task.revision, task.follows): task
+        for task in Task.objects.filter(question=question, gold=False)
+    }
+    seating = Seating(tasks.values())
+    plan = plan_for(question, tasks, seating)
+    revised_stages = {key.stage for key in plan.tasks}
+    for key, task in tasks.items():
+        if key in plan.tasks:
+            seating.apply(task, offered=min(task.seats, plan.tasks[key].offered), current=True)
+        else:
+            # A task that is only waiting for an earlier stage again keeps its answers.
+            outdated = key.stage in revised_stages or key.revision != plan.revisions.get(
+                key.stage, 0
+            )
+            seating.apply(task, offered=0, current=False, outdated=outdated)
+    if question.photo.content_id is not None:
+        offers.open_tasks(list(_new_tasks(question, plan, tasks)))
+    _store(question, plan)
+
+
+def plan_for(question: Question, tasks: dict[TaskKey, Task], seating: Seating) -> Plan:
+    decisions = (
+        question.decisions.filter(undone_at=None).order_by("pk") if question.reviewed else ()
+    )
+    return derive(
+        question,
+        list(decisions),
+        {key: Done(task.brief, seating.counted(task)) for key, task in tasks.items()},
+        author_set_aside=question.source is not None
+        and question.source.standing == Assignment.Standing.SET_ASIDE,
+    )
+
+
+def task_for(question: Question, stage: str, **fields: Any) -> Task:
+    """An unsaved task on the question, for `offers.open_tasks`."""
+    return Task(
+        project_id=question.project_id,
+        photo_id=question.photo_id,
+        content_id=question.photo.content_id,
+        question=question,
+        question_key=question.key,
+        author_id=question.author_id,
+        stage=stage,
+        **fields,
+    )
+
+
+def _new_tasks(question: Question, plan: Plan, existing: dict[TaskKey, Task]) -> Iterable[Task]:
+    for key, wanted in plan.tasks.items():
+        if key not in existing:
+            yield task_for(
+                question,
+                **key._asdict(),
+                seats=wanted.seats,
+                free=wanted.offered,
+                brief=wanted.brief,
+            )
+
+
+def _store(question: Question, plan: Plan) -> None:
+    wrong, grounded = plan.wrong_choices_source, plan.groundings_source
+    derived = {
+        "state": plan.state,
+        "good_votes": plan.good_votes,
+        "bad_votes": plan.bad_votes,
+        "wrong_answers": plan.wrong_answers,
+        "verbatim": question.verbatim and wrong is None,
+        "wrong_choices_source_id": wrong.pk if wrong else None,
+        "groundings_source_id": grounded.pk if grounded else None,
+    }
+    changed = {name: value for name, value in derived.items() if getattr(question, name) != value}
+    waiting = Question.BEFORE_BLIND_WORK_ENDS
+    blind_work_ended = question.state in waiting and plan.state not in waiting
+    for name, value in changed.items():
+        setattr(question, name, value)
+    question.save(update_fields=changed)
+    if question.is_pointing and "wrong_choices_source_id" in changed:
+        set_links(question, Grounding.Role.WRONG, _boxes_in(wrong))
+    if "groundings_source_id" in changed:
+        set_links(question, Grounding.Role.MENTION, _boxes_in(grounded))
+    if blind_work_ended and not question.is_pointing and question.photo.content_id:
+        offers.rejoin_picture(question.photo.content_id, but_stage="distract")
+
+
+def _boxes_in(assignment: Assignment | None) -> list[dict[str, Any]]:
+    return assignment.answer["boxes"] if assignment and assignment.answer else []

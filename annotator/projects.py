@@ -1,0 +1,131 @@
+"""Creating projects and changing their rules."""
+
+import hashlib
+import math
+import re
+from typing import Any
+
+from django.core.exceptions import ValidationError
+
+from annotator import jobs
+from annotator.errors import Conflict, FieldErrors, NotFound, Refusal
+from annotator.models import Membership, Project, Question, Split, User
+from annotator.pipeline.settle import settle_photos, settle_questions
+from annotator.progress import Progress
+from annotator.queue import offers
+from annotator.queue.lock import locked
+from annotator.stages import checked_stages
+from annotator.wording import QUESTION_TYPES
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "paper": {"votes": 3, "accept_at": 2, "study_seats": 5, "blind": True},
+    "small-team": {"votes": 1, "accept_at": 1, "study_seats": 1, "blind": True},
+    "solo": {"votes": 0, "accept_at": 0, "study_seats": 0, "blind": False},
+}
+_SLUG = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}")
+_WRITING_RULES = {"writers_per_photo", "questions_per_photo", "keep_writing"}
+
+
+def get_project(slug: str) -> Project:
+    project = Project.objects.filter(slug=slug).first() if _SLUG.fullmatch(slug) else None
+    if project is None:
+        known = ", ".join(Project.objects.order_by("slug").values_list("slug", flat=True)[:20])
+        hint = f"The projects are: {known}." if known else "Make one with create_project."
+        raise NotFound(f"There is no project “{slug}”. {hint}")
+    return project
+
+
+def create_project(
+    slug: str, *, preset: str = "paper", owner: User | None = None, **settings: Any
+) -> Project:
+    if not _SLUG.fullmatch(slug):
+        raise Refusal.at(
+            "slug", "A project's name takes up to 60 letters, digits, hyphens and underscores."
+        )
+    if preset not in PRESETS:
+        raise Refusal.at("preset", f"Choose a preset from {', '.join(PRESETS)}.")
+    with locked():
+        if Project.objects.filter(slug=slug).exists():
+            raise Conflict.at("slug", f"There is already a project “{slug}”.")
+        project = Project(slug=slug, preset=preset, **PRESETS[preset] | settings)
+        _validate(project)
+        project.save()
+        if owner is not None:
+            Membership.objects.create(project=project, user=owner, role=Membership.Role.OWNER)
+    return project
+
+
+def get_or_create_project(slug: str) -> Project:
+    with locked():
+        try:
+            return get_project(slug)
+        except NotFound:
+            return create_project(slug)
+
+
+def update_project(project: Project, **settings: Any) -> None:
+    """Change rules. Questions already under way keep the number of votes they started with."""
+    with locked():
+        project.refresh_from_db()
+        changed = {name for name, value in settings.items() if getattr(project, name) != value}
+        for name in changed:
+            setattr(project, name, settings[name])
+        _validate(project)
+        project.save()
+        offers.reconsider(project.pk)
+        if "second_look" in changed:
+            unfinished = project.questions.filter(state__in=Question.BEFORE_BLIND_WORK_ENDS)
+            unfinished.filter(needs_wrong_choices=True).update(
+                needs_second_look=project.second_look
+            )
+        questions = bool(changed & {"early_stop", "second_look"}) and project.questions.exists()
+        photos = bool(changed & _WRITING_RULES) and project.photos.exists()
+        if questions or photos:
+            jobs.start(
+                project,
+                apply_rules,
+                title="Apply the new rules",
+                questions=questions,
+                photos=photos,
+            )
+
+
+def apply_rules(project: Project, *, progress: Progress, questions: bool, photos: bool) -> None:
+    if questions:
+        unfinished = project.questions.filter(tasks__current=True, tasks__free__gt=0).distinct()
+        settle_questions(unfinished, progress)
+    if photos:
+        settle_photos(project.photos.filter(tasks__stage="write"), progress)
+
+
+def split_for(project: Project, key: str) -> str:
+    """The split of a photo with this content hash or group, whatever else the project holds."""
+    draw = int.from_bytes(hashlib.sha256(key.encode()).digest()[:8]) % 100
+    if draw < project.train_percent:
+        return Split.TRAIN
+    return Split.VAL if draw < project.train_percent + project.val_percent else Split.TEST
+
+
+def _validate(project: Project) -> None:
+    errors = FieldErrors()
+    try:
+        project.full_clean()
+    except ValidationError as error:
+        errors.fields |= error.message_dict
+    with errors.at("paused_stages"):
+        project.paused_stages = checked_stages(project.paused_stages)
+    if not _is_type_mix(project.type_mix):
+        errors.add(
+            "type_mix",
+            f"Give weights of 0 or more, not all 0, for any of {', '.join(QUESTION_TYPES)}.",
+        )
+    errors.raise_any()
+
+
+def _is_type_mix(mix: object) -> bool:
+    return (
+        isinstance(mix, dict)
+        and set(mix) <= set(QUESTION_TYPES)
+        and all(type(weight) in (int, float) and 0 <= weight < math.inf for weight in mix.values())
+        and (not mix or any(mix.values()))
+    )

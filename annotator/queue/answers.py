@@ -1,0 +1,137 @@
+"""Taking a worker's answer, or their word that they will not give one."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import datetime
+
+from django.db.models import Max
+from django.dispatch import Signal
+from django.utils import timezone
+
+from annotator.errors import Conflict, NotFound, Refusal
+from annotator.models import Assignment, Report, Visit, Worker
+from annotator.queue import sightings
+from annotator.queue.claims import assignments_of, link_loaded
+from annotator.queue.leases import after_lease, end_lease
+from annotator.queue.lock import locked
+from annotator.stages import STAGES
+from annotator.text import checked_text
+
+State, Standing = Assignment.State, Assignment.Standing
+
+MAX_NOTE_LENGTH = 1000
+
+# Sent inside the submit's transaction, with `assignment`, once a gold item has been answered.
+gold_answered = Signal()
+
+
+def submit(
+    worker: Worker, assignment_id: int, answer: object, *, visit: Visit | None = None
+) -> Assignment:
+    """Store the answer and move its question on, together. Sending it again changes nothing."""
+    with locked():
+        assignment = own_assignment(worker, assignment_id, visit)
+        stage = STAGES[assignment.stage]
+        if not isinstance(answer, Mapping):
+            raise Refusal.at("answer", "The answer must be a JSON object.")
+        if assignment.state == State.SUBMITTED:
+            with suppress(Refusal):
+                if (
+                    answer == assignment.answer
+                    or stage.clean(assignment, answer) == assignment.answer
+                ):
+                    return assignment
+            raise Conflict("You have already given a different answer to this task.")
+        if assignment.state == State.SKIPPED:
+            raise Conflict("You skipped this task, so it no longer takes your answer.")
+        assignment.answer = stage.clean(assignment, answer)
+        stage.check_new(assignment.task, assignment.answer)
+        _store(assignment)
+        after_lease(assignment.task)
+        if assignment.task.gold:
+            gold_answered.send(Assignment, assignment=assignment)
+        return assignment
+
+
+def skip(worker: Worker, assignment_id: int, *, visit: Visit | None = None) -> Assignment:
+    with locked():
+        assignment = own_assignment(worker, assignment_id, visit)
+        if assignment.state == State.SUBMITTED:
+            raise Conflict("You have already answered this task.")
+        end_lease(assignment, State.SKIPPED)
+        return assignment
+
+
+def release(worker: Worker, assignment_id: int, *, visit: Visit | None = None) -> None:
+    """Give a lease back. Unlike a skipped task, this one may be offered to the worker again."""
+    with locked():
+        assignment = own_assignment(worker, assignment_id, visit)
+        if assignment.state == State.LEASED:
+            end_lease(assignment, State.LAPSED)
+
+
+def report(
+    worker: Worker,
+    assignment_id: int,
+    *,
+    reason: object,
+    note: object = "",
+    about_photo: bool = False,
+    visit: Visit | None = None,
+) -> Report:
+    """Tell the reviewers about the task's question or its photo, and skip the task."""
+    if reason not in Report.Reason.values:
+        raise Refusal.at("reason", f"Give a reason: {', '.join(Report.Reason.values)}.")
+    text = checked_text(note, what="note", max_length=MAX_NOTE_LENGTH) if note else ""
+    with locked():
+        assignment = own_assignment(worker, assignment_id, visit)
+        if assignment.state != State.SUBMITTED:
+            end_lease(assignment, State.SKIPPED)
+        task = assignment.task
+        details = {
+            "project": worker.project,
+            "photo": task.photo,
+            "question": None if about_photo else task.question,
+            "reason": reason,
+            "note": text,
+        }
+        return Report.objects.get_or_create(assignment=assignment, defaults=details)[0]
+
+
+def own_assignment(worker: Worker, assignment_id: int, visit: Visit | None) -> Assignment:
+    assignment = assignments_of(worker).filter(pk=assignment_id, visit=visit).first()
+    if assignment is None:
+        raise NotFound("You have no such assignment.")
+    link_loaded(assignment.task, worker)
+    return assignment
+
+
+def _store(assignment: Assignment) -> None:
+    now = timezone.now()
+    assignment.compromised = assignment.state == State.LAPSED and _has_seen_too_much(assignment)
+    assignment.seconds = (now - _began(assignment)).total_seconds()
+    assignment.state, assignment.submitted_at = State.SUBMITTED, now
+    # The usual standing. Settling corrects it for a late answer, a visit or a suspension.
+    assignment.standing = Standing.SURPLUS if assignment.seat is None else Standing.COUNTED
+    assignment.save(
+        update_fields=["answer", "state", "standing", "compromised", "submitted_at", "seconds"]
+    )
+
+
+def _began(assignment: Assignment) -> datetime:
+    """A task leased ahead was not begun before the one in hand was answered."""
+    last = assignment.worker.assignments.aggregate(last=Max("submitted_at"))["last"]
+    return max(assignment.claimed_at, last or assignment.claimed_at)
+
+
+def _has_seen_too_much(assignment: Assignment) -> bool:
+    """While the lease was lapsed, nothing kept the photo or the truth from this person."""
+    task, stage, person_id = assignment.task, STAGES[assignment.stage], assignment.worker.person_id
+    if stage.blind and task.project.blind and sightings.has_seen_photo(person_id, task.content_id):
+        return True
+    elsewhere = Assignment.objects.filter(
+        task__photo__content_id=task.content_id,
+        task__question_key=task.question_key,
+        worker__person_id=person_id,
+    )
+    return stage.study and elsewhere.exclude(pk=assignment.pk).exists()

@@ -1,0 +1,84 @@
+"""Putting tasks where claims will find them: at the back of the line, and among people's leads."""
+
+from collections.abc import Iterable, Sequence
+
+from django.db.models.expressions import RawSQL
+
+from annotator.models import Cursor, Task, Worker
+from annotator.queue import sql
+from annotator.stages import STAGES
+
+_BACK_OF_THE_LINE = "SELECT COALESCE(MAX(position), 0) + 1 FROM annotator_task"
+_SIGHTED_STAGES = ", ".join(f"'{name}'" for name, stage in STAGES.items() if not stage.blind)
+
+
+def next_position() -> int:
+    return sql.rows(_BACK_OF_THE_LINE)[0][0]
+
+
+def open_tasks(tasks: Sequence[Task]) -> None:
+    """Store new tasks at the back of the line, in the order given."""
+    if not tasks:
+        return
+    first = next_position()
+    for position, task in enumerate(tasks, start=first):
+        task.position = position
+    Task.objects.bulk_create(tasks, batch_size=2000)
+    _add_leads("t.position >= %s", [first])
+
+
+def rejoin(task: Task) -> None:
+    """Bring a task with a newly freed seat before the people whose cursors have passed it."""
+    Task.objects.filter(pk=task.pk).update(position=RawSQL(_BACK_OF_THE_LINE, ()))
+    _add_leads("t.id = %s", [task.pk])
+
+
+def rejoin_picture(content_id: int, *, but_stage: str = "") -> None:
+    """The same for every open task on a picture that may have been withheld from somebody."""
+    position = next_position()
+    moved = sql.execute(
+        "UPDATE annotator_task SET position = %s WHERE free + 0 > 0 AND stage <> %s "
+        "AND photo_id IN (SELECT id FROM annotator_photo WHERE content_id = %s)",
+        [position, but_stage, content_id],
+    )
+    if moved:
+        _add_leads("t.position >= %s", [position])
+
+
+def note_first_sight(person_id: int, content_id: int) -> None:
+    _add_leads(
+        "s.person_id = %s AND s.content_id = %s "
+        "AND t.photo_id IN (SELECT id FROM annotator_photo WHERE content_id = %s)",
+        [person_id, content_id, content_id],
+    )
+
+
+def welcome(workers: Iterable[Worker]) -> None:
+    """Lead new workers to the photos they know from other projects."""
+    sql.execute(
+        "INSERT INTO annotator_lead (worker_id, stage, photo_id) "
+        "SELECT DISTINCT w.id, t.stage, t.photo_id FROM annotator_worker w "
+        "CROSS JOIN annotator_photosighting s CROSS JOIN annotator_photo p "
+        f"CROSS JOIN annotator_task t WHERE w.id IN {sql.id_list(w.pk for w in workers)} "
+        "AND s.person_id = w.person_id AND p.content_id = s.content_id "
+        "AND p.project_id + 0 = w.project_id AND t.photo_id = p.id AND t.free > 0 "
+        f"AND t.stage IN ({_SIGHTED_STAGES}) ON CONFLICT DO NOTHING"
+    )
+
+
+def reconsider(project_id: int) -> None:
+    """After a change of team or rules, tasks that were passed over may be open to people."""
+    Cursor.objects.filter(worker__project_id=project_id).delete()
+
+
+def _add_leads(condition: str, parameters: sql.Parameters) -> None:
+    # CROSS JOIN fixes the order of the tables for SQLite, which plans without statistics.
+    sql.execute(
+        "INSERT INTO annotator_lead (worker_id, stage, photo_id) "
+        "SELECT DISTINCT w.id, t.stage, t.photo_id FROM annotator_task t "
+        "CROSS JOIN annotator_photosighting s CROSS JOIN annotator_worker w "
+        f"WHERE {condition} AND t.free + 0 > 0 AND t.stage IN ({_SIGHTED_STAGES}) "
+        "AND s.content_id = t.content_id "
+        "AND w.person_id = s.person_id AND w.project_id = t.project_id ON CONFLICT DO NOTHING",
+        parameters,
+    )

@@ -1,0 +1,48 @@
+"""Paid visits: a few tasks whose answers decide nothing until the market confirms who gave them."""
+
+from datetime import datetime
+
+from django.utils import timezone
+
+from annotator.models import Task, Visit, Worker
+from annotator.pipeline.settle import settle_tasks
+from annotator.queue.leases import lapse
+from annotator.queue.lock import locked
+from annotator.stages import stage_named
+
+
+def open_visit(
+    worker: Worker, stage: str, *, task_limit: int, ends_at: datetime, confirmed: bool = False
+) -> Visit:
+    return Visit.objects.create(
+        worker=worker,
+        stage=stage_named(stage).name,
+        task_limit=task_limit,
+        ends_at=ends_at,
+        state=Visit.State.CONFIRMED if confirmed else Visit.State.UNCONFIRMED,
+    )
+
+
+def end_visit(visit: Visit) -> None:
+    """Hand out no more tasks, and free the seats it has not answered."""
+    with locked():
+        visit.ends_at = min(visit.ends_at, timezone.now())
+        visit.save(update_fields=["ends_at"])
+        lapse(visit.assignments.all())
+
+
+def confirm_visit(visit: Visit) -> None:
+    """Count its answers. A void visit can be confirmed too; its answers take the seats left."""
+    _set_state(visit, Visit.State.CONFIRMED)
+
+
+def void_visit(visit: Visit) -> None:
+    """Set its answers aside and reopen their seats."""
+    _set_state(visit, Visit.State.VOID)
+
+
+def _set_state(visit: Visit, state: str) -> None:
+    with locked():
+        visit.state = state
+        visit.save(update_fields=["state"])
+        settle_tasks(Task.objects.filter(assignments__visit=visit))

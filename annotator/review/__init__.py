@@ -1,0 +1,1 @@
+"""Reviewers' decisions. Each is logged, and can be undone."""

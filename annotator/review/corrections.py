@@ -1,0 +1,131 @@
+"""A reviewer's edit to a question, and the work that it outdates."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from annotator import wording
+from annotator.boxes import set_answer_box, set_links
+from annotator.errors import Refusal
+from annotator.geometry import Rect
+from annotator.mentions import mentionable_texts
+from annotator.models import Decision, Grounding, Question, User
+from annotator.review import decisions
+from annotator.stages.ground import checked_groundings
+from annotator.stages.write import checked_pair
+from annotator.text import comparable
+
+CORRECTABLE = ("question", "answer", "box", "wrong_answers", "wrong_boxes", "groundings")
+
+
+def correct(
+    question: Question, changes: Mapping[str, Any], user: User | None, **log: Any
+) -> Decision:
+    """Set any of CORRECTABLE; parts that are left out or unchanged stay as they are.
+
+    A change of meaning sends the question through its stages again, but for the parts that the
+    same correction supplies, and for the vote if a reviewer has accepted it.
+    """
+    if unknown := set(changes) - set(CORRECTABLE):
+        raise Refusal(f"A correction can set {', '.join(CORRECTABLE)}; not {min(unknown)}.")
+    if question.photo.content_id is None:
+        raise Refusal("Import this question's photo before correcting it.")
+    with decisions.deciding(question, Decision.Action.CORRECT, user, **log) as decision:
+        redo = _correct_pair(question, changes, decision.changes)
+        redo += _correct_wrong_choices(question, changes, decision.changes)
+        redo += _correct_groundings(question, changes, decision.changes)
+        if not decision.changes:
+            raise Refusal("Nothing was changed.")
+        decision.redo = list(dict.fromkeys(redo))
+    return decision
+
+
+def _correct_pair(
+    question: Question, changes: Mapping[str, Any], made: dict[str, Any]
+) -> list[str]:
+    old: dict[str, Any] = {"question": question.text}
+    old |= (
+        {"box": question.answer_box.as_json()}
+        if question.answer_box
+        else {"answer": question.answer}
+    )
+    edited = {part: changes[part] for part in old if changes.get(part, old[part]) != old[part]}
+    if not edited:
+        return []
+    new = checked_pair(old | edited, question.photo)
+    if new.keys() != old.keys():
+        raise Refusal("A correction cannot turn telling into pointing, or pointing into telling.")
+    made |= {part: new[part] for part in edited}
+    mentions = _mentions(question)
+    question.text, question.type = new["question"], wording.question_type(new["question"])
+    question.answer, question.verbatim = new.get("answer", ""), False
+    if "box" in edited:
+        set_answer_box(question, new["box"])
+    if not _same_meaning(old, new):
+        return [
+            "vote",
+            *decisions.drop_wrong_choices(question),
+            *decisions.drop_groundings(question),
+        ]
+    set_links(question, Grounding.Role.MENTION, mentions)
+    if question.answer_box and any(
+        box.rect.same_object(question.answer_box.rect) for box in question.wrong_boxes()
+    ):
+        return list(decisions.drop_wrong_choices(question))
+    return []
+
+
+def _same_meaning(old: dict[str, Any], new: dict[str, Any]) -> bool:
+    if "box" in old and not Rect.of(old["box"]).same_object(Rect.of(new["box"])):
+        return False
+    texts = [part for part in old if part != "box"]
+    return all(comparable(old[part]) == comparable(new[part]) for part in texts)
+
+
+def _correct_wrong_choices(
+    question: Question, changes: Mapping[str, Any], made: dict[str, Any]
+) -> list[str]:
+    if question.answer_box is None:
+        given = changes.get("wrong_answers")
+        if not given or given == question.wrong_answers:
+            return []
+        made["wrong_answers"] = question.wrong_answers = wording.checked_wrong_answers(
+            given, truth=question.answer, field="wrong_answers"
+        )
+        question.verbatim = False
+    else:
+        given = changes.get("wrong_boxes")
+        if not given or given == [box.as_json() for box in question.wrong_boxes()]:
+            return []
+        made["wrong_boxes"] = wording.checked_wrong_boxes(
+            given,
+            truth=question.answer_box.rect,
+            photo_size=question.photo.size,
+            field="wrong_boxes",
+        )
+        set_links(question, Grounding.Role.WRONG, made["wrong_boxes"])
+    decisions.fix_wrong_choices(question)
+    return decisions.AFTER_WRONG_CHOICES
+
+
+def _correct_groundings(
+    question: Question, changes: Mapping[str, Any], made: dict[str, Any]
+) -> list[str]:
+    if changes.get("groundings") is None:
+        return []
+    boxes = checked_groundings(changes["groundings"], question, "groundings")
+    if boxes == _mentions(question):
+        return []
+    made["groundings"] = boxes
+    set_links(question, Grounding.Role.MENTION, boxes)
+    question.needs_groundings, question.groundings_source = False, None
+    return decisions.AFTER_GROUNDINGS
+
+
+def _mentions(question: Question) -> list[dict[str, Any]]:
+    """The question's groundings as `checked_groundings` gives them."""
+    texts = mentionable_texts(question)
+    links = question.groundings.filter(role=Grounding.Role.MENTION).select_related("box")
+    boxes = [link.as_json() for link in links.order_by("position")]
+    for mention in (box["mention"] for box in boxes if "mention" in box):
+        mention["text"] = texts[mention["in"]][mention["start"] : mention["end"]]
+    return boxes

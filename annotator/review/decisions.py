@@ -1,0 +1,177 @@
+"""Accepting, rejecting and sending back questions; removing photos; suspending workers."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.utils import timezone
+
+from annotator.errors import Conflict, Refusal
+from annotator.models import Decision, Grounding, Photo, Question, Task, User, Worker
+from annotator.pipeline.settle import settle_photos, settle_questions, settle_tasks
+from annotator.queue import offers
+from annotator.queue.leases import lapse
+from annotator.queue.lock import locked
+from annotator.review import snapshots
+
+Action = Decision.Action
+
+STUDIES = ["study-question", "study-image"]
+AFTER_WRONG_CHOICES = ["distract", "distract-boxes", "second-look", *STUDIES]
+AFTER_GROUNDINGS = ["ground", "ambiguity"]
+
+
+@contextmanager
+def deciding(question: Question, action: str, user: User | None, **log: Any) -> Iterator[Decision]:
+    """Log a decision whose block changes the question and fills in `redo`; then settle.
+
+    `log` takes `note`, and `batch` to tie the decisions of one bulk action together.
+    """
+    with locked():
+        question.refresh_from_db()
+        decision = Decision(
+            project_id=question.project_id,
+            question=question,
+            action=action,
+            user=user,
+            before=snapshots.take(question),
+            **log,
+        )
+        yield decision
+        decision.save()
+        question.reviewed = True
+        question.save()
+        question.reports.filter(resolved_at=None).update(resolved_at=decision.created_at)
+        _settle(question)
+
+
+def accept(question: Question, user: User | None, **log: Any) -> Decision:
+    """Pass it whatever the votes say, with the wrong answers that await a second look."""
+    with deciding(question, Action.ACCEPT, user, **log) as decision:
+        if question.state in (Question.State.CHECKING, Question.State.STUCK):
+            fix_wrong_choices(question)
+            decision.redo = ["second-look"]
+    return decision
+
+
+def reject(question: Question, user: User | None, **log: Any) -> Decision:
+    with deciding(question, Action.REJECT, user, **log) as decision:
+        pass
+    return decision
+
+
+def stages_to_send_back_to(question: Question) -> list[str]:
+    if question.is_pointing:
+        return ["vote", "distract-boxes", "ground"]
+    return ["vote", "distract", "second-look", "ground"]
+
+
+def send_back(question: Question, stage: str, user: User | None, **log: Any) -> Decision:
+    """Have a stage done again, and the stages that build on it."""
+    if stage not in (stages := stages_to_send_back_to(question)):
+        raise Refusal.at("stage", f"This question can go back to {', '.join(stages)}.")
+    with deciding(question, Action.SEND_BACK, user, changes={"stage": stage}, **log) as decision:
+        if stage == "vote":
+            question.votes_needed = question.project.votes or 1
+            question.accept_at = question.project.accept_at or 1
+            decision.redo = ["vote"]
+        elif stage == "second-look":
+            if not question.wrong_answers:
+                raise Refusal.at("stage", "This question has no wrong answers to look at yet.")
+            fix_wrong_choices(question)
+            question.needs_second_look = True
+            decision.redo = ["second-look"]
+        elif stage == "ground":
+            decision.redo = drop_groundings(question)
+        else:
+            decision.redo = drop_wrong_choices(question)
+    return decision
+
+
+def fix_wrong_choices(question: Question) -> None:
+    """Keep the wrong choices as they stand, on the reviewer's word."""
+    question.needs_wrong_choices = question.needs_second_look = False
+    question.wrong_choices_source = None
+
+
+def drop_wrong_choices(question: Question) -> list[str]:
+    question.needs_wrong_choices, question.verbatim = True, False
+    question.needs_second_look = question.project.second_look
+    question.wrong_answers, question.wrong_choices_source = [], None
+    question.groundings.filter(role=Grounding.Role.WRONG).delete()
+    return AFTER_WRONG_CHOICES
+
+
+def drop_groundings(question: Question) -> list[str]:
+    question.needs_groundings, question.groundings_source = True, None
+    question.groundings.filter(role=Grounding.Role.MENTION).delete()
+    return AFTER_GROUNDINGS
+
+
+def remove_photo(photo: Photo, user: User | None, **log: Any) -> Decision:
+    """Take it out of tasks, exports and training."""
+    with locked():
+        if not _set_removed(photo, True):
+            raise Conflict("This photo has already been removed.")
+        photo.reports.filter(resolved_at=None).update(resolved_at=timezone.now())
+        return Decision.objects.create(
+            project_id=photo.project_id, photo=photo, action=Action.REMOVE_PHOTO, user=user, **log
+        )
+
+
+def suspend(worker: Worker, user: User | None, **log: Any) -> Decision:
+    """Set all their answers aside and reopen the seats."""
+    with locked():
+        if not _set_suspended(worker, True):
+            raise Conflict(f"{worker.name} is already suspended.")
+        return Decision.objects.create(
+            project_id=worker.project_id, worker=worker, action=Action.SUSPEND, user=user, **log
+        )
+
+
+def undo(decision: Decision, user: User | None) -> None:
+    """A question's decisions are undone latest first, as each builds on those before it."""
+    with locked():
+        decision.refresh_from_db()
+        if decision.undone_at is not None:
+            raise Conflict("This decision has already been undone.")
+        decision.undone_at, decision.undone_by = timezone.now(), user
+        decision.save(update_fields=["undone_at", "undone_by"])
+        if decision.worker is not None:
+            _set_suspended(decision.worker, False)
+        elif decision.photo is not None:
+            _set_removed(decision.photo, False)
+        elif decision.question_id is not None:
+            question = Question.objects.get(pk=decision.question_id)
+            if question.decisions.filter(undone_at=None, pk__gt=decision.pk).exists():
+                raise Conflict("Undo the later decisions on this question first.")
+            snapshots.restore(question, decision.before)
+            question.reports.filter(resolved_at=decision.created_at).update(resolved_at=None)
+            _settle(question)
+
+
+def _settle(question: Question) -> None:
+    if question.project.keep_writing:
+        settle_photos(Photo.objects.filter(pk=question.photo_id))
+    else:
+        settle_questions(Question.objects.filter(pk=question.pk))
+    question.refresh_from_db()
+
+
+def _set_removed(photo: Photo, removed: bool) -> bool:
+    photos = Photo.objects.filter(pk=photo.pk)
+    changed = photos.exclude(removed=removed).update(removed=removed)
+    photo.removed = removed
+    Task.objects.filter(photo=photo, gold=True).update(current=not removed)
+    settle_photos(photos)
+    return bool(changed)
+
+
+def _set_suspended(worker: Worker, suspended: bool) -> bool:
+    if not Worker.objects.filter(pk=worker.pk, suspended=not suspended).update(suspended=suspended):
+        return False
+    worker.suspended = suspended
+    lapse(worker.assignments.all())
+    settle_tasks(Task.objects.filter(assignments__worker=worker))
+    offers.reconsider(worker.project_id)
+    return True

@@ -1,0 +1,38 @@
+"""A question's content and needs before a decision, from which an undo puts them back."""
+
+from typing import Any
+
+from annotator.models import Grounding, Question
+
+_FIELDS = (
+    "type",
+    "text",
+    "answer",
+    "answer_box_id",
+    "wrong_answers",
+    "verbatim",
+    "votes_needed",
+    "accept_at",
+    "needs_wrong_choices",
+    "needs_second_look",
+    "needs_groundings",
+    "reviewed",
+    "wrong_choices_source_id",
+    "groundings_source_id",
+)
+_LINK_FIELDS = ("box_id", "role", "position", "name", "mention_in", "start", "end")
+
+
+def take(question: Question) -> dict[str, Any]:
+    links = list(question.groundings.order_by("pk").values(*_LINK_FIELDS))
+    return {name: getattr(question, name) for name in _FIELDS} | {"links": links}
+
+
+def restore(question: Question, snapshot: dict[str, Any]) -> None:
+    for name in _FIELDS:
+        setattr(question, name, snapshot[name])
+    question.save()
+    question.groundings.all().delete()
+    Grounding.objects.bulk_create(
+        Grounding(question=question, **link) for link in snapshot["links"]
+    )

@@ -1,0 +1,42 @@
+"""The stages, in pipeline order. Adding one takes a module, a template and a line here."""
+
+from collections.abc import Iterable
+
+from annotator.errors import Refusal
+from annotator.stages.ambiguity import Ambiguity
+from annotator.stages.base import Stage
+from annotator.stages.distract import Distract
+from annotator.stages.distract_boxes import DistractBoxes
+from annotator.stages.ground import Ground
+from annotator.stages.second_look import SecondLook
+from annotator.stages.study import StudyImage, StudyQuestion
+from annotator.stages.vote import Vote
+from annotator.stages.write import Write
+
+STAGES: dict[str, Stage] = {
+    stage.name: stage
+    for stage in (
+        Write(),
+        Vote(),
+        Distract(),
+        DistractBoxes(),
+        SecondLook(),
+        Ground(),
+        Ambiguity(),
+        StudyQuestion(),
+        StudyImage(),
+    )
+}
+
+
+def stage_named(name: object) -> Stage:
+    if not isinstance(name, str) or name not in STAGES:
+        raise Refusal.at(
+            "stage", f"There is no stage “{str(name)[:40]}”. Choose from {', '.join(STAGES)}."
+        )
+    return STAGES[name]
+
+
+def checked_stages(names: Iterable[str]) -> list[str]:
+    chosen = {stage_named(name.strip().lower()).name for name in names if name.strip()}
+    return [name for name in STAGES if name in chosen]

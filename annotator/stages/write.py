@@ -1,0 +1,100 @@
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+from annotator import wording
+from annotator.errors import FieldErrors, Refusal
+from annotator.models import Assignment, Photo, Project, Question, Task
+from annotator.stages.base import Stage
+from annotator.text import comparable
+
+MAX_PAIRS = 10
+
+
+class Write(Stage):
+    name = "write"
+    title = "Write questions"
+
+    def present(self, assignment: Assignment) -> dict[str, Any]:
+        task = assignment.task
+        shown = _shown_questions(task)
+        return {
+            "questions": [question.text for question in shown],
+            "wanted_types": wanted_types(task.project, task.photo, [each.type for each in shown]),
+            "limits": {
+                "pairs": MAX_PAIRS,
+                "question": wording.MAX_QUESTION_LENGTH,
+                "answer": wording.MAX_ANSWER_LENGTH,
+                "name": wording.MAX_NAME_LENGTH,
+            },
+        }
+
+    def clean(self, assignment: Assignment, answer: Mapping[str, Any]) -> dict[str, Any]:
+        pairs = answer.get("pairs")
+        if not isinstance(pairs, list) or not 1 <= len(pairs) <= MAX_PAIRS:
+            raise Refusal.at("pairs", f"Write between 1 and {MAX_PAIRS} questions.")
+        errors, cleaned = FieldErrors(), []
+        for place, pair in enumerate(pairs):
+            with errors.at(f"pairs.{place}"):
+                cleaned.append(checked_pair(pair, assignment.task.photo))
+        errors.raise_any()
+        return {"pairs": cleaned}
+
+    def check_new(self, task: Task, answer: Mapping[str, Any]) -> None:
+        asked = {
+            comparable(question.text): "This photo already has that question. Ask something new."
+            for question in _shown_questions(task)
+        }
+        errors = FieldErrors()
+        for place, pair in enumerate(answer["pairs"]):
+            key = comparable(pair["question"])
+            if key in asked:
+                errors.add(f"pairs.{place}.question", asked[key])
+            asked.setdefault(key, f"This repeats your question {place + 1}. Ask something new.")
+        errors.raise_any()
+
+    def question_keys_shown(self, task: Task) -> list[int]:
+        return [question.key for question in _shown_questions(task)]
+
+
+def checked_pair(pair: object, photo: Photo) -> dict[str, Any]:
+    """`{"question", "answer"}` for telling, `{"question", "box"}` for pointing."""
+    if not isinstance(pair, Mapping):
+        raise Refusal("Give a question with its answer or its box.")
+    errors, cleaned = FieldErrors(), dict[str, Any]()
+    with errors.at("question"):
+        cleaned["question"], kind = wording.checked_question(pair.get("question"))
+        if kind == wording.POINTING_TYPE and pair.get("box") is None:
+            raise Refusal(
+                "A “which” question is answered with a box. Draw one, or ask it with “what”."
+            )
+        if kind != wording.POINTING_TYPE and pair.get("box") is not None:
+            raise Refusal(
+                "Only a “which” question is answered with a box. Type the answer instead."
+            )
+    if pair.get("box") is not None:
+        with errors.at("box"):
+            cleaned["box"] = wording.checked_box(pair["box"], *photo.size)
+    elif not errors.fields:
+        with errors.at("answer"):
+            cleaned["answer"] = wording.checked_answer(pair.get("answer"))
+    errors.raise_any()
+    return cleaned
+
+
+def wanted_types(project: Project, photo: Photo, present: list[str]) -> list[str]:
+    """The types that would bring the photo closest to the project's mix, most lacking first."""
+    mix = project.type_mix or dict.fromkeys(wording.QUESTION_TYPES, 1)
+    types = [name for name in wording.QUESTION_TYPES if mix.get(name)]
+    # Each photo breaks ties its own way, or small quotas would never ask for the later types.
+    turn = photo.image_id % len(types)
+    types = types[turn:] + types[:turn]
+    counts, wanted = Counter(present), []
+    for _ in range(project.questions_per_photo - len(present)):
+        wanted.append(min(types, key=lambda name: (counts[name] + 0.5) / mix[name]))
+        counts[wanted[-1]] += 1
+    return list(dict.fromkeys(wanted))
+
+
+def _shown_questions(task: Task) -> list[Question]:
+    return list(task.photo.questions.standing().order_by("pk"))

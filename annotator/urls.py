@@ -1,0 +1,11 @@
+from django.urls import path
+
+from annotator.api import work
+from annotator.views.task_photo import task_photo
+
+urlpatterns = [
+    path("api/v1/projects/<slug:project>/claim", work.Claim.as_view(), name="claim"),
+    path("api/v1/assignments/<int:assignment_id>/submit", work.Submit.as_view(), name="submit"),
+    path("api/v1/assignments/<int:assignment_id>/skip", work.Skip.as_view(), name="skip"),
+    path("task-photos/<str:signature>", task_photo, name="task-photo"),
+]

@@ -1,0 +1,69 @@
+import os
+import shutil
+import socket
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from django.db import connection
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+@pytest.fixture(scope="session")
+def dataset_dir():
+    """Real photos and questions, which are not part of the repository."""
+    path = Path(os.environ.get("DATASET_DIR") or ROOT.parent / "shared" / "data")
+    if not path.is_dir():
+        pytest.skip("DATASET_DIR is not set")
+    return path
+
+
+@pytest.fixture
+def project(db):
+    from annotator.projects import create_project
+
+    return create_project("pets")
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.05)
+    return result
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@pytest.fixture
+def redis_url(tmp_path):
+    """A real Redis server of this test's own."""
+    if not shutil.which("redis-server"):
+        pytest.skip("redis-server is not installed")
+    port = free_port()
+    command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL) as server:
+        wait_until(lambda: is_listening(port))
+        yield f"redis://127.0.0.1:{port}/0"
+        server.terminate()
+
+
+@pytest.fixture
+def process_env(transactional_db):
+    """The environment in which manage.py, as another process, shares this test's data."""
+    env = {**os.environ, "DJANGO_SETTINGS_MODULE": "sevenw.settings"}
+    if connection.vendor == "postgresql":
+        server = env["DATABASE_URL"].rpartition("/")[0]
+        env["DATABASE_URL"] = f"{server}/{connection.settings_dict['NAME']}"
+    return env
