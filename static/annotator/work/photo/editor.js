@@ -210,7 +210,10 @@ export class BoxEditor extends PhotoViewer {
     this.anchor = this.cursor = this.snap(start);
     return {
       move: (point) => (this.cursor = this.snap(point)),
-      end: () => this.finishDrawing(),
+      end: () => {
+        this.finishDrawing();
+        this.cursor = null;
+      },
       cancel: () => (this.anchor = null),
     };
   }

@@ -1,0 +1,144 @@
+"""What the annotators' pages call besides claim, submit and skip."""
+
+from dataclasses import asdict
+from typing import Any
+
+from django.urls import path
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from annotator import instructions, people
+from annotator.api.errors import ErrorSerializer
+from annotator.api.worker_auth import WorkerView
+from annotator.errors import NotFound, Refusal
+from annotator.models import Report
+from annotator.queue import answers
+from annotator.stages import STAGES
+from annotator.workload import workload
+
+
+class JoinRequest(serializers.Serializer):
+    invite = serializers.CharField(allow_blank=True)
+    name = serializers.CharField(allow_blank=True)
+
+
+class JoinReply(serializers.Serializer):
+    name = serializers.CharField()
+    token = serializers.CharField()
+
+
+class CheckRequest(serializers.Serializer):
+    answer = serializers.DictField()
+
+
+class TaskReportRequest(serializers.Serializer):
+    reason = serializers.ChoiceField(Report.Reason.choices)
+    about = serializers.ChoiceField(["question", "photo"], default="question")
+    note = serializers.CharField(allow_blank=True, default="")
+
+
+def _documented(request: Any, reply: Any) -> Any:
+    success = {200: reply} if reply else {204: None}
+    return extend_schema(
+        tags=["annotators"], request=request, responses={**success, "4XX": ErrorSerializer}
+    )
+
+
+def _read(request: Request, serializer: type[serializers.Serializer]) -> dict[str, Any]:
+    parsed = serializer(data=request.data)
+    parsed.is_valid(raise_exception=True)
+    return parsed.validated_data
+
+
+class Join(APIView):
+    permission_classes = ()
+
+    @_documented(JoinRequest, JoinReply)
+    def post(self, request: Request, project: str) -> Response:
+        """Join by an invitation link's token, and get a token of your own."""
+        asked = _read(request, JoinRequest)
+        worker, token = people.join(people.find_invitation(project, asked["invite"]), asked["name"])
+        return Response({"name": worker.name, "token": token})
+
+
+class Home(WorkerView):
+    @_documented(None, OpenApiTypes.OBJECT)
+    def get(self, request: Request, project: str) -> Response:
+        """For each stage: the tasks open to you, those you have done, and why there are none."""
+        return Response(asdict(workload(self.worker)))
+
+
+class StageGuide(WorkerView):
+    @_documented(None, OpenApiTypes.OBJECT)
+    def get(self, request: Request, project: str, stage: str) -> Response:
+        """A stage's instructions, and what is asked of you before your first claim."""
+        if stage not in STAGES:
+            raise NotFound("There is no such kind of task.")
+        worker, rules = self.worker, self.worker.project
+        return Response(
+            {
+                "guide": instructions.guide(rules, stage),
+                "needs_consent": bool(rules.consent_text) and worker.consented_at is None,
+                "needs_quiz": rules.quiz_required and not worker.quiz_passed,
+            }
+        )
+
+
+class Consent(WorkerView):
+    @_documented(None, None)
+    def post(self, request: Request, project: str) -> Response:
+        """Agree to the project's consent text."""
+        people.give_consent(self.worker)
+        return Response(status=204)
+
+
+class Check(WorkerView):
+    @_documented(CheckRequest, ErrorSerializer)
+    def post(self, request: Request, assignment_id: int) -> Response:
+        """What submitting this answer would find wrong with it. Nothing is stored."""
+        assignment = answers.own_assignment(self.worker, assignment_id, self.visit)
+        answer, stage = _read(request, CheckRequest)["answer"], STAGES[assignment.stage]
+        try:
+            stage.check_new(assignment.task, stage.clean(assignment, answer))
+        except Refusal as refusal:
+            return Response({"detail": refusal.detail, "fields": refusal.fields})
+        return Response({"detail": "", "fields": {}})
+
+
+class Release(WorkerView):
+    @_documented(None, None)
+    def post(self, request: Request, assignment_id: int) -> Response:
+        """Free your seat. Unlike after a skip, the task may be offered to you again."""
+        answers.release(self.worker, assignment_id, visit=self.visit)
+        return Response(status=204)
+
+
+class ReportTask(WorkerView):
+    @_documented(TaskReportRequest, None)
+    def post(self, request: Request, assignment_id: int) -> Response:
+        """Tell the reviewers about the task's question or photo, and skip the task."""
+        asked = _read(request, TaskReportRequest)
+        answers.report(
+            self.worker,
+            assignment_id,
+            reason=asked["reason"],
+            note=asked["note"],
+            about_photo=asked["about"] == "photo",
+            visit=self.visit,
+        )
+        return Response(status=204)
+
+
+urlpatterns = [
+    path("projects/<slug:project>/join", Join.as_view()),
+    path("projects/<slug:project>/home", Home.as_view()),
+    path("projects/<slug:project>/stages/<str:stage>", StageGuide.as_view()),
+    path("projects/<slug:project>/consent", Consent.as_view()),
+    path("assignments/<int:assignment_id>/check", Check.as_view()),
+    path("assignments/<int:assignment_id>/release", Release.as_view()),
+    path("assignments/<int:assignment_id>/report", ReportTask.as_view()),
+]

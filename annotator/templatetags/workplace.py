@@ -1,0 +1,25 @@
+"""Tags that put the annotators' work loop on a page."""
+
+from typing import Any
+
+from django import template
+
+from annotator.models import Report
+from annotator.stages import STAGES
+from annotator.wording import QUESTION_TYPES
+
+register = template.Library()
+
+
+@register.inclusion_tag("annotator/work/styles.html")
+def work_styles() -> dict[str, Any]:
+    return {}
+
+
+@register.inclusion_tag("annotator/work/templates.html")
+def work_templates() -> dict[str, Any]:
+    return {
+        "stages": list(STAGES),
+        "question_types": QUESTION_TYPES,
+        "report_reasons": Report.Reason.choices,
+    }

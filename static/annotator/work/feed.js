@@ -1,0 +1,79 @@
+// The assignments this page holds, in the order they will be shown. The first is on screen.
+
+import { loadPhoto } from "./photo/loader.js";
+
+export class Feed {
+  waiting = [];
+  #finished = new Set();
+  #drafted = new Set();
+  #claiming = Promise.resolve();
+
+  /** `ahead()` says how many leases to hold besides the oldest. */
+  constructor({ client, outbox, stage, ahead, signal }) {
+    Object.assign(this, { client, outbox, stage, ahead, signal });
+  }
+
+  /** Unfinished drafts come first, also those whose lease has run out: a late answer is kept. */
+  async start(drafts) {
+    await this.refill();
+    for (const { assignment } of drafts) {
+      const fresh = this.waiting.find(({ id }) => id === assignment.id) ?? assignment;
+      this.waiting = [fresh, ...this.waiting.filter((other) => other !== fresh)];
+      this.#drafted.add(assignment.id);
+    }
+  }
+
+  /** The assignment to show, or null once nothing is left and every answer is in. */
+  async first() {
+    while (!this.waiting.length) {
+      const wasSending = this.outbox.size > 0;
+      await this.refill();
+      if (this.waiting.length || !wasSending) break;
+      await this.outbox.settled();
+    }
+    return this.waiting[0] ?? null;
+  }
+
+  offer(assignment) {
+    if (this.#finished.has(assignment.id) || this.waiting.some(({ id }) => id === assignment.id)) return;
+    this.waiting.push(assignment);
+    // A photo that fails here is tried again, visibly, when its task is shown.
+    if (assignment.task.image) loadPhoto(assignment.task.image).catch(() => {});
+  }
+
+  finish(assignment) {
+    this.#finished.add(assignment.id);
+    this.waiting = this.waiting.filter(({ id }) => id !== assignment.id);
+  }
+
+  putBack(assignment) {
+    this.#finished.delete(assignment.id);
+    this.waiting.unshift(assignment);
+  }
+
+  refill() {
+    const claim = () => this.#claim();
+    return (this.#claiming = this.#claiming.then(claim, claim));
+  }
+
+  /** Give leases back, so that others need not wait for them to run out. */
+  release(assignments) {
+    this.waiting = this.waiting.filter((assignment) => !assignments.includes(assignment));
+    return Promise.allSettled(assignments.map(({ id }) => this.client.call(`assignments/${id}/release`, {})));
+  }
+
+  async #claim() {
+    const body = { stage: this.stage, ahead: this.ahead() };
+    const reply = await this.client.insist(`${this.client.project}/claim`, body, this.signal);
+    const leased = reply ? [reply.assignment, ...(reply.ahead ?? [])] : [];
+    // A preloaded task that the server no longer lists has run out or been settled by others.
+    const isWanted = ({ id }, place) => !place || this.#drafted.has(id) || leased.some((held) => held.id === id);
+    this.waiting = this.waiting.filter(isWanted);
+    for (const assignment of leased) this.offer(assignment);
+  }
+
+  /** Resolves once no claim is under way. */
+  idle() {
+    return this.#claiming.catch(() => {});
+  }
+}

@@ -1,0 +1,62 @@
+"""Every stage on a phone and a wide screen, in light and dark, and what its page weighs."""
+
+import gzip
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+from django.contrib.staticfiles import finders
+from playwright.sync_api import expect
+
+from annotator.instructions import guide
+from annotator.stages import STAGES
+from tests.browser.workplace import PHONE, drag, link, wait_for_home, with_questions
+
+SHOW_EXAMPLE = """async (options) => {
+    const { showExample } = await import("/static/annotator/work/work.js");
+    await showExample({ root: document.getElementById("work"), ...options });
+}"""
+BUDGET_BYTES = 50_000
+
+
+def show_example(page, project, stage):
+    page.evaluate(SHOW_EXAMPLE, {"stage": stage, "guide": guide(project, stage)})
+    expect(page.locator('.task[data-state="ready"]')).to_be_visible()
+
+
+@pytest.mark.parametrize(
+    "device",
+    [{"color_scheme": "light"}, {**PHONE, "color_scheme": "dark"}],
+    ids=["wide and light", "phone and dark"],
+)
+def test_every_page_fits_and_is_accessible(
+    new_page, live_server, project, assert_accessible, device
+):
+    page = new_page(**device)
+    worker = with_questions(project)
+    page.goto(f"{link(live_server, worker)}&team={worker.token}")
+    wait_for_home(page)
+    assert_accessible(page)
+    for stage in STAGES:
+        show_example(page, project, stage)
+        page.locator(".keys").evaluate("(keys) => keys.open = true")
+        if page.get_by_role("application").count():
+            drag(page, (100, 200), (380, 500))
+        assert_accessible(page)
+        assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+
+
+def test_all_stages_together_stay_within_the_budget_of_one_page(page, live_server, project):
+    paths = set()
+    page.on("request", lambda request: paths.add(urlsplit(request.url).path))
+    page.goto(link(live_server, with_questions(project)))
+    wait_for_home(page)
+    for stage in STAGES:
+        show_example(page, project, stage)
+    files = [
+        Path(finders.find(path.removeprefix("/static/")))
+        for path in paths
+        if path.endswith((".js", ".css"))
+    ]
+    assert {f"{stage}.js" for stage in STAGES} <= {file.name for file in files}
+    assert sum(len(gzip.compress(file.read_bytes())) for file in files) < BUDGET_BYTES
