@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import include, path
 
 from annotator.api import work
 from annotator.views.task_photo import task_photo
@@ -8,4 +8,6 @@ urlpatterns = [
     path("api/v1/assignments/<int:assignment_id>/submit", work.Submit.as_view(), name="submit"),
     path("api/v1/assignments/<int:assignment_id>/skip", work.Skip.as_view(), name="skip"),
     path("task-photos/<str:signature>", task_photo, name="task-photo"),
+    path("api/v1/", include("annotator.api.workplace")),
+    path("", include("annotator.views.workplace")),
 ]
