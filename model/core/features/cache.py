@@ -1,0 +1,127 @@
+"""Features on disk, by key.
+
+A cache is a folder of shards. A shard is a folder of `keys.json` and one float16 `.npy` for each
+array, written under a temporary name and then renamed, and never changed afterwards. So a kill
+loses one unfinished shard at most, and any number of processes may add to a cache at once.
+"""
+
+import json
+import os
+import shutil
+import time
+import uuid
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from model.core.errors import ModelError
+
+FORMAT = 1
+_ABANDONED_SECONDS = 3600
+
+
+class FeatureCache:
+    def __init__(self, root: Path, name: str) -> None:
+        """`name` must change with anything that changes the features, such as the weights."""
+        self.folder = root / f"v{FORMAT}" / name
+        self._places: dict[str, tuple[Path, int]] = {}
+        for shard in sorted(self.folder.glob("*.shard")):
+            try:
+                self._index(shard, json.loads((shard / "keys.json").read_bytes()))
+            except (OSError, ValueError) as error:
+                raise _damaged(shard) from error
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._places
+
+    def add(self, keys: Sequence[str], arrays: Mapping[str, np.ndarray]) -> None:
+        """Store row i of every array under keys[i]."""
+        # Named by time, so that when two processes store one key, later readers agree on the first.
+        draft = self.folder / f"{time.time_ns():020}-{uuid.uuid4().hex[:8]}.draft"
+        try:
+            draft.mkdir(parents=True)
+            self._clear_abandoned()
+            (draft / "keys.json").write_text(json.dumps(list(keys)))
+            for name, array in arrays.items():
+                np.save(draft / f"{name}.npy", array.astype(np.float16, copy=False))
+            for path in draft.iterdir():
+                with path.open("rb+") as file:
+                    os.fsync(file.fileno())
+            self._index(draft.rename(draft.with_suffix(".shard")), keys)
+        except OSError as error:
+            shutil.rmtree(draft, ignore_errors=True)
+            raise ModelError(f"Features could not be stored in {self.folder}: {error}.") from error
+
+    def table(self, array: str, keys: Sequence[str]) -> "Table":
+        return Table(array, [self._places[key] for key in keys])
+
+    def _index(self, shard: Path, keys: Sequence[str]) -> None:
+        for row, key in enumerate(keys):
+            self._places.setdefault(key, (shard, row))
+
+    def _clear_abandoned(self) -> None:
+        for draft in self.folder.glob("*.draft"):
+            started = int(draft.name.partition("-")[0]) / 1e9
+            if time.time() - started > _ABANDONED_SECONDS:
+                shutil.rmtree(draft, ignore_errors=True)
+
+
+class Table:
+    """One array's rows for a list of keys. They stay on disk until asked for."""
+
+    def __init__(self, array: str, places: Sequence[tuple[Path, int]]) -> None:
+        self._places = places
+        self._resident: Tensor | None = None
+
+        # Each map holds a file descriptor, and a process may have as few as 1,024.
+        @lru_cache(maxsize=192)
+        def mapped(shard: Path) -> np.ndarray:
+            try:
+                return np.asarray(np.load(shard / f"{array}.npy", mmap_mode="r"))
+            except (FileNotFoundError, ValueError, EOFError) as error:
+                raise _damaged(shard) from error
+
+        self._mapped = mapped
+        self.row_shape = mapped(places[0][0]).shape[1:]
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    @property
+    def nbytes(self) -> int:
+        return 2 * len(self) * int(np.prod(self.row_shape))
+
+    @property
+    def resident(self) -> bool:
+        return self._resident is not None
+
+    def take(self, rows: Tensor) -> Tensor:
+        """These rows in float16, on the device that `rows` is on."""
+        if self._resident is not None:
+            return self._resident.index_select(0, rows.to(self._resident.device)).to(rows.device)
+        taken = torch.empty(
+            (len(rows), *self.row_shape), dtype=torch.float16, pin_memory=rows.is_cuda
+        )
+        target = taken.numpy()
+        for i, number in enumerate(rows.tolist()):
+            shard, row = self._places[number]
+            target[i] = self._mapped(shard)[row]
+        return taken.to(rows.device, non_blocking=True)
+
+    def load_onto(self, device: torch.device) -> None:
+        """Copy the table to the device a piece at a time, so it is never whole in host memory."""
+        whole = torch.empty((len(self), *self.row_shape), dtype=torch.float16, device=device)
+        for rows in torch.arange(len(self)).split(512):
+            whole[rows[0] : rows[-1] + 1] = self.take(rows)
+        self._resident = whole
+
+
+def _damaged(shard: Path) -> ModelError:
+    return ModelError(
+        f"The cached features in {shard} are damaged. Delete that folder and run again: "
+        "they will be extracted afresh."
+    )

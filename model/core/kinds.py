@@ -1,0 +1,19 @@
+"""The kinds of model. A new one is a subclass of `base.Model` and a line in KINDS."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Kind:
+    label: str
+    path: str  # "module:class", imported only by the process that trains or evaluates
+    defaults: Mapping[str, Any] = field(default_factory=dict)  # where they differ from Settings'
+
+
+KINDS = {
+    "logistic": Kind("Logistic regression", "model.core.logistic:Logistic", {"epochs": 60}),
+    "lstm": Kind("LSTM", "model.core.lstm.model:Lstm"),
+    "lstm-att": Kind("LSTM-Att", "model.core.lstm.model:Lstm"),
+}

@@ -1,0 +1,71 @@
+"""Questions as tensors. Step 0 is the photo, then come the question, "?" and the answer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from model.core.data import Question
+from model.core.features.source import Features
+from model.core.settings import Settings
+from model.core.text import END, QUESTION_MARK, ZERO, Vocabulary, tokenise
+
+NO_TARGET = -100  # what cross_entropy ignores
+
+
+@dataclass(frozen=True)
+class Words:
+    tokens: Tensor  # [n, steps]: ZERO at the photo's step, the question, the true answer
+    asked: Tensor  # [n]: steps up to and including the question mark
+    lengths: Tensor  # [n]: steps in all
+    choices: Tensor  # [n, choices, words + 1]: each one's words, END, then NO_TARGET
+    answers: Tensor  # [n]: the place of the true choice
+
+
+@dataclass(frozen=True)
+class Examples:
+    questions: Sequence[Question]
+    words: Words  # on the model's device
+    lengths: Tensor  # words.lengths on the CPU, to shape batches without waiting for a GPU
+    vectors: Features | None  # F(I); None where the image is zeroed
+    maps: Features | None  # C(I), or just its mean where attention is uniform
+    regions: Features | None  # for pointing
+
+    @property
+    def features(self) -> list[Features]:
+        return [f for f in (self.vectors, self.maps, self.regions) if f is not None]
+
+
+def encode_words(
+    questions: Sequence[Question], vocabulary: Vocabulary, settings: Settings, device: torch.device
+) -> Words:
+    answer_steps = settings.max_answer_words if settings.task == "telling" else 0
+    width = 2 + settings.max_question_words + answer_steps
+    tokens, asked, lengths, choices = [], [], [], []
+    for question in questions:
+        if settings.sees_question:
+            words = vocabulary.encode(question.text, settings.max_question_words)
+            row = [ZERO, *words, QUESTION_MARK]
+        else:
+            row = [ZERO, ZERO]  # one step, not one a word: its length would give the question away
+        asked.append(len(row))
+        said = [
+            vocabulary.encode(choice, answer_steps) if isinstance(choice, str) else []
+            for choice in question.choices
+        ]
+        row += said[question.answer]
+        lengths.append(len(row))
+        tokens.append(row + [ZERO] * (width - len(row)))
+        choices.append([[*w, END] + [NO_TARGET] * (answer_steps - len(w)) for w in said])
+    answers = [question.answer for question in questions]
+    columns = (tokens, asked, lengths, choices, answers)
+    return Words(*(torch.tensor(column, device=device) for column in columns))
+
+
+def words_read(question: Question, settings: Settings) -> tuple[str, ...]:
+    """What is read at each step after the photo's."""
+    words = tokenise(question.text)[: settings.max_question_words] if settings.sees_question else []
+    answer = question.choices[question.answer]
+    said = tokenise(answer)[: settings.max_answer_words] if isinstance(answer, str) else []
+    return (*words, "?", *said)

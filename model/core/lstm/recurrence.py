@@ -1,0 +1,149 @@
+"""Eqs. 3 to 11 over all the steps of a batch, with the backward pass written out.
+
+Autograd would keep a [196, A] tanh for every word and add up the weights' gradients step by step.
+This recomputes the tanh, and gets each weight's gradient from one product over all positions.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from model.core.lstm.kernels import Kernels
+from model.core.lstm.layout import Layout
+
+
+@dataclass(frozen=True)
+class Attention:
+    keys: Tensor  # as Kernels.prepare_keys leaves them
+    maps: Tensor
+    photo_of: Tensor
+    w_query: Tensor  # W_he
+    score: Tensor  # w_a
+    w_context: Tensor  # W_r of all four gates
+
+
+class Trace:
+    """Runs the steps, and holds what each computed, by position."""
+
+    def __init__(
+        self,
+        kernels: Kernels,
+        layout: Layout,
+        gates: Tensor,
+        w_hidden: Tensor,
+        attention: Attention | None,
+        start: tuple[Tensor, Tensor] | None = None,
+    ) -> None:
+        """`gates` holds W_v v + b and is overwritten. `start` is (h, c), by default zeros."""
+        positions, size = len(gates), w_hidden.shape[1]
+        precise = torch.promote_types(gates.dtype, torch.float32)
+        self.gates = gates
+        self.hidden = gates.new_empty(positions, size)
+        self.cells = gates.new_empty(positions, size, dtype=precise)
+        if attention is not None:
+            _, cell_count, channels = attention.maps.shape
+            self.queries = gates.new_zeros(positions, len(attention.score))
+            self.weights = gates.new_empty(positions, cell_count, dtype=precise)
+            self.contexts = gates.new_empty(positions, channels)
+
+        hidden, cell = start or (None, self.cells.new_zeros(layout.sizes[0], size))
+        for now, count in zip(layout.spans(), layout.sizes, strict=True):
+            if hidden is not None:
+                gates[now].addmm_(hidden[:count], w_hidden.T)
+            if attention is not None:
+                if hidden is not None:
+                    torch.mm(hidden[:count], attention.w_query.T, out=self.queries[now])
+                kernels.attend(
+                    attention.keys,
+                    attention.maps,
+                    attention.photo_of[:count],
+                    self.queries[now],
+                    attention.score,
+                    self.weights[now],
+                    self.contexts[now],
+                )
+                gates[now].addmm_(self.contexts[now], attention.w_context.T)
+            kernels.cell(gates[now], cell[:count], self.cells[now], self.hidden[now])
+            hidden, cell = self.hidden[now], self.cells[now]
+
+
+class Recurrence(torch.autograd.Function):
+    """The hidden state at every position, from a zero start, with one photo to each sentence.
+
+    Without `maps` and the arguments after it there is no attention. Backward may run only once.
+    """
+
+    @staticmethod
+    def forward(
+        ctx: Any,
+        kernels: Kernels,
+        layout: Layout,
+        inputs: Tensor,
+        w_hidden: Tensor,
+        *attended: Tensor,  # maps, W_ce, W_he, w_a, W_r
+    ) -> Tensor:
+        attention = None
+        if attended:
+            maps, w_keys, *weights = attended
+            keys = kernels.prepare_keys(maps @ w_keys.T)
+            attention = Attention(keys, maps, layout.sentence_of[: len(maps)], *weights)
+        trace = Trace(kernels, layout, inputs.clone(), w_hidden, attention)
+        ctx.held = kernels, layout, trace, w_hidden, attention
+        return trace.hidden.clone()  # the output itself on ctx would be a reference cycle
+
+    @staticmethod
+    def backward(ctx: Any, d_output: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
+        kernels, layout, trace, w_hidden, attention = ctx.held
+        del ctx.held
+        d_hidden = d_output.clone(memory_format=torch.contiguous_format)
+        d_cell = torch.zeros_like(trace.cells[: layout.sizes[0]])
+        d_gates = trace.gates  # each step's activations give way to their gradient
+        if attention is not None:
+            d_energy, d_queries = torch.empty_like(trace.weights), torch.empty_like(trace.queries)
+
+        spans = layout.spans()
+        # For each step but the first, where its own sentences were one step earlier.
+        earlier = [
+            slice(span.start, span.start + count)
+            for span, count in zip(spans, layout.sizes[1:], strict=False)
+        ]
+        for now, before in reversed(list(zip(spans, [None, *earlier], strict=True))):
+            count = now.stop - now.start
+            cell_before = trace.cells[before] if before else torch.zeros_like(d_cell)
+            kernels.cell_backward(
+                d_gates[now], cell_before, trace.cells[now], d_hidden[now], d_cell[:count]
+            )
+            if before:
+                d_hidden[before].addmm_(d_gates[now], w_hidden)
+            if attention is not None:
+                kernels.attend_backward(
+                    attention.keys,
+                    attention.maps,
+                    trace.queries[now],
+                    attention.score,
+                    trace.weights[now],
+                    d_gates[now] @ attention.w_context,
+                    d_energy[now],
+                    d_queries[now],
+                )
+                if before:
+                    d_hidden[before].addmm_(d_queries[now], attention.w_query)
+
+        later = slice(layout.sizes[0], None)
+        hidden_before = torch.cat([trace.hidden[before] for before in earlier])
+        gradients = (None, None, d_gates, d_gates[later].T @ hidden_before)
+        if attention is None:
+            return gradients
+        d_keys, d_score = kernels.keys_backward(
+            attention.keys, trace.queries, attention.score, d_energy, layout
+        )
+        return (
+            *gradients,
+            None,
+            d_keys.flatten(0, 1).T @ attention.maps.flatten(0, 1),
+            d_queries[later].T @ hidden_before,
+            d_score.to(attention.score.dtype),
+            d_gates.T @ trace.contexts,
+        )

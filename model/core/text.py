@@ -1,0 +1,32 @@
+"""Words and their numbers."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+# ZERO's embedding is always zero: it is the padding, and the question of an image-only model.
+ZERO, UNKNOWN, END, QUESTION_MARK = range(4)
+_RESERVED = 4
+
+
+def tokenise(text: str) -> list[str]:
+    """Lower case, without punctuation, split on white space."""
+    text = unicodedata.normalize("NFKC", text).lower()
+    return "".join(c for c in text if not unicodedata.category(c).startswith("P")).split()
+
+
+class Vocabulary:
+    def __init__(self, words: Sequence[str]) -> None:
+        self.words = list(words)
+        self._numbers = {word: number for number, word in enumerate(words, _RESERVED)}
+
+    @classmethod
+    def of(cls, texts: Iterable[str], min_count: int) -> "Vocabulary":
+        counts = Counter(word for text in texts for word in tokenise(text))
+        return cls(sorted(word for word, count in counts.items() if count >= min_count))
+
+    def __len__(self) -> int:
+        return _RESERVED + len(self.words)
+
+    def encode(self, text: str, max_words: int) -> list[int]:
+        return [self._numbers.get(word, UNKNOWN) for word in tokenise(text)[:max_words]]

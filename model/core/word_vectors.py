@@ -1,0 +1,79 @@
+"""Pretrained word vectors, for the logistic baseline."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors import safe_open
+from tokenizers import Tokenizer
+from torch import Tensor
+
+from model.core.errors import ModelError
+from model.core.features.hub import hub_file
+from model.core.text import tokenise
+
+HUB_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+DIMENSIONS = 200
+# Such files list words by frequency. The first are kept for questions not yet asked.
+_COMMON_WORDS = 50_000
+
+
+def word_vectors(file: str, needed: Collection[str]) -> tuple[list[str], Tensor]:
+    """Words and their vectors: the common ones, and those of `needed` that have one."""
+    return _from_file(Path(file).expanduser(), needed) if file else _from_hub(needed)
+
+
+def _from_hub(needed: Collection[str]) -> tuple[list[str], Tensor]:
+    """The model's input embeddings, reduced by PCA. A rare word is the mean of its pieces."""
+    ways_out = "or give a GloVe or word2vec text file with --word-vectors FILE"
+    tokenizer = Tokenizer.from_file(str(hub_file(HUB_MODEL, "tokenizer.json", ways_out=ways_out)))
+    tokenizer.no_padding()
+    with safe_open(hub_file(HUB_MODEL, "model.safetensors", ways_out=ways_out), "pt") as weights:
+        pieces = weights.get_tensor("embeddings.word_embeddings.weight").double()
+    pieces -= pieces.mean(0)
+    pieces = (pieces @ torch.linalg.eigh(pieces.T @ pieces).eigenvectors[:, -DIMENSIONS:]).float()
+    whole = {word: [n] for word, n in tokenizer.get_vocab().items() if tokenise(word) == [word]}
+    rare = {w: tokenizer.encode(w, add_special_tokens=False).ids for w in needed if w not in whole}
+    spelt = sorted((whole | rare).items())
+    return [word for word, _ in spelt], mean_vectors(pieces, [numbers for _, numbers in spelt])
+
+
+def mean_vectors(vectors: Tensor, groups: list[list[int]]) -> Tensor:
+    """The mean of each group of rows; zero for an empty group."""
+    sizes = torch.tensor([len(group) for group in groups], device=vectors.device)
+    rows = torch.tensor([row for group in groups for row in group], dtype=torch.long)
+    return torch.nn.functional.embedding_bag(
+        rows.to(sizes.device), vectors, sizes.cumsum(0) - sizes
+    )
+
+
+def _from_file(path: Path, needed: Collection[str]) -> tuple[list[str], Tensor]:
+    advice = "Give a GloVe or word2vec text file: on each line a word, then its numbers."
+    found: dict[str, np.ndarray] = {}
+    size = 0
+    try:
+        with path.open(encoding="utf-8-sig") as lines:
+            for number, line in enumerate(lines, 1):
+                parts = line.split()
+                if not parts or (not size and len(parts) == 2 and "".join(parts).isdigit()):
+                    continue  # word2vec's first line counts its words and dimensions
+                size = size or len(parts) - 1
+                word = " ".join(parts[:-size]).lower()  # a few of GloVe's words hold spaces
+                if word not in found and (number <= _COMMON_WORDS or word in needed):
+                    if (vector := _numbers(parts[-size:])) is None or len(vector) != size:
+                        raise ModelError(f"Line {number} of {path} is not a word vector. {advice}")
+                    found[word] = vector
+    except (OSError, UnicodeDecodeError) as error:
+        raise ModelError(f"{path} could not be read as UTF-8 text ({error}). {advice}") from error
+    if not found or (needed and found.keys().isdisjoint(needed)):
+        raise ModelError(f"{path} has no vector for any word of the questions. {advice}")
+    return list(found), torch.from_numpy(np.stack(list(found.values())))
+
+
+def _numbers(texts: list[str]) -> np.ndarray | None:
+    try:
+        vector = np.array(texts, dtype=np.float32)
+    except ValueError:
+        return None
+    return vector if np.isfinite(vector).all() else None
