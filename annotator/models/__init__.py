@@ -2,6 +2,7 @@ from annotator.models.accounts import ApiToken, Membership, User
 from annotator.models.jobs import Job
 from annotator.models.photos import Photo, PhotoContent, Split
 from annotator.models.projects import Counter, Project
+from annotator.models.quality import Analysis, GoldPace, QuizAnswer
 from annotator.models.questions import Box, Grounding, Question
 from annotator.models.queue import Assignment, Cursor, Lead, Task
 from annotator.models.review import Decision, GoldItem, Report
@@ -9,6 +10,7 @@ from annotator.models.sightings import PhotoSighting, QuestionSighting
 from annotator.models.workers import Invitation, Person, Visit, Worker, WorkerToken
 
 __all__ = [
+    "Analysis",
     "ApiToken",
     "Assignment",
     "Box",
@@ -16,6 +18,7 @@ __all__ = [
     "Cursor",
     "Decision",
     "GoldItem",
+    "GoldPace",
     "Grounding",
     "Invitation",
     "Job",
@@ -28,6 +31,7 @@ __all__ = [
     "Project",
     "Question",
     "QuestionSighting",
+    "QuizAnswer",
     "Report",
     "Split",
     "Task",

@@ -49,8 +49,19 @@ class Project(models.Model):
     gold_share = models.FloatField(
         default=0, validators=_between(0, 0.5), help_text="The share of votes that are gold items."
     )
+    gold_accuracy = models.FloatField(
+        default=0.85,
+        validators=_between(0.6, 0.99),
+        help_text="The share of gold items that a careful voter gets right.",
+    )
+    gold_suspend = models.BooleanField(
+        default=False, help_text="Suspend a voter whose gold answers show they are not careful."
+    )
     quiz_required = models.BooleanField(
         default=False, help_text="New people must pass the entry quiz before they work."
+    )
+    quiz_pass_share = models.FloatField(
+        default=0.8, validators=_between(0, 1), help_text="The share of the quiz to get right."
     )
 
     class Meta:

@@ -4,7 +4,7 @@ from annotator.models.accounts import User
 from annotator.models.photos import Photo
 from annotator.models.projects import Project
 from annotator.models.questions import Question
-from annotator.models.queue import Assignment
+from annotator.models.queue import Assignment, Task
 from annotator.models.workers import Worker
 
 
@@ -68,6 +68,14 @@ class GoldItem(models.Model):
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="gold_items")
     question = models.OneToOneField(Question, models.PROTECT, related_name="gold")
+    task = models.OneToOneField(
+        Task,
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="gold_item",
+        help_text="Empty while it is retired, or no reviewer's verdict covers its wording.",
+    )
     good = models.BooleanField()
     explanation = models.TextField(blank=True, help_text="Shown as feedback in the quiz.")
     in_quiz = models.BooleanField(default=False)
