@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 from django.db import connection
 
+pytest_plugins = ["tests.staff"]
+
 ROOT = Path(__file__).resolve().parent.parent
 
 

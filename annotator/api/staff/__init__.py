@@ -1,0 +1,1 @@
+"""The staff REST API: what the staff pages do, for scripts."""

@@ -1,0 +1,96 @@
+"""Staff call the API with `Authorization: Bearer TOKEN`; their pages call it with the session."""
+
+from typing import Any, cast
+
+from django.db.models import QuerySet
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.authentication import BaseAuthentication, SessionAuthentication
+from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.generics import GenericAPIView
+from rest_framework.pagination import PageNumberPagination
+from rest_framework.permissions import SAFE_METHODS
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotator import access
+from annotator.api.errors import ErrorSerializer
+from annotator.api.worker_auth import bearer_token
+from annotator.models import ApiToken, Job, Project, User
+from annotator.tokens import digest
+
+
+class StaffTokenAuthentication(BaseAuthentication):
+    def authenticate(self, request: Request) -> tuple[User, ApiToken] | None:
+        if not (token := bearer_token(request)):
+            return None
+        tokens = ApiToken.objects.select_related("user").filter(user__is_active=True)
+        found = tokens.filter(digest=digest(token)).first()
+        if found is None:
+            raise AuthenticationFailed("This is not a staff token. Make one on your account page.")
+        return found.user, found
+
+    def authenticate_header(self, request: Request) -> str:
+        return "Bearer"
+
+
+class StaffTokenScheme(OpenApiAuthenticationExtension):
+    target_class = StaffTokenAuthentication
+    name = "staffToken"
+
+    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer"}
+
+
+class Pages(PageNumberPagination):
+    page_size = 50
+    page_size_query_param = "page_size"
+    max_page_size = 500
+
+
+class JobSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Job
+        fields = (
+            *("id", "title", "state", "step", "done", "total", "result", "error"),
+            *("created_at", "finished_at"),
+        )
+
+
+class StaffView(GenericAPIView):
+    """For anyone with a staff account."""
+
+    authentication_classes = (StaffTokenAuthentication, SessionAuthentication)
+    pagination_class = Pages
+
+    @property
+    def user(self) -> User:
+        return cast(User, self.request.user)
+
+    def read(self, serializer: type[serializers.Serializer], **options: Any) -> dict[str, Any]:
+        """The request's body, validated."""
+        body = serializer(data=self.request.data, **options)
+        body.is_valid(raise_exception=True)
+        return body.validated_data
+
+    def paged(self, rows: QuerySet[Any], serializer: type[serializers.Serializer]) -> Response:
+        return self.get_paginated_response(serializer(self.paginate_queryset(rows), many=True).data)
+
+
+class ProjectView(StaffView):
+    """Sets `project` from the URL. Its reviewers may read; only its owners may write."""
+
+    reviewers_read = True
+    reviewers_write = False
+    project: Project
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        reviewers = self.reviewers_read if request.method in SAFE_METHODS else self.reviewers_write
+        self.project = access.project_for(self.user, kwargs["project"], owner=not reviewers)
+
+
+def documented(reply: Any, *, status: int = 200, body: Any = None, **schema: Any) -> Any:
+    """`extend_schema` for a method that takes `body` and gives `reply` or an error."""
+    return extend_schema(request=body, responses={status: reply, "4XX": ErrorSerializer}, **schema)

@@ -1,0 +1,1 @@
+"""The pages on which owners and reviewers run a project."""

@@ -1,0 +1,104 @@
+"""What every staff page shares: who may open it, how refusals show, and paging."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.core.paginator import Page, Paginator
+from django.forms import BaseForm
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
+
+from annotator import access
+from annotator.api.errors import status_of
+from annotator.errors import Forbidden, NotFound, Refusal
+from annotator.models import Project, User
+
+View = Callable[..., HttpResponseBase]
+
+
+class StaffRequest(HttpRequest):
+    """`project` and `is_owner` are set on a project's pages, where templates can read them too."""
+
+    user: User
+    project: Project
+    is_owner: bool
+
+
+def staff_page(view: View) -> View:
+    """Needs a sign-in. A Refusal that the view lets out is shown to the user."""
+
+    @wraps(view)
+    def showing_refusals(request: StaffRequest, **kwargs: Any) -> HttpResponseBase:
+        try:
+            return view(request, **kwargs)
+        except Refusal as refusal:
+            if request.method == "POST" and not isinstance(refusal, NotFound | Forbidden):
+                messages.error(request, refusal.detail)
+                return go_back(request)
+            context = {"detail": refusal.detail}
+            return render(
+                request, "annotator/staff/refused.html", context, None, status_of(refusal)
+            )
+
+    return login_required(showing_refusals)
+
+
+def project_page(view: View) -> View:
+    """For a project's owners and reviewers. The URL's `project` reaches the view as a Project."""
+
+    @wraps(view)
+    def in_project(request: StaffRequest, project: str, **kwargs: Any) -> HttpResponseBase:
+        request.project = access.project_for(request.user, project)
+        request.is_owner = access.is_owner(request.user, request.project)
+        return view(request, project=request.project, **kwargs)
+
+    return staff_page(in_project)
+
+
+def owner_page(view: View) -> View:
+    """A `project_page` that reviewers may not open."""
+
+    @wraps(view)
+    def for_owners(request: StaffRequest, **kwargs: Any) -> HttpResponseBase:
+        require_owner(request)
+        return view(request, **kwargs)
+
+    return project_page(for_owners)
+
+
+def require_owner(request: StaffRequest) -> None:
+    if not request.is_owner:
+        raise Forbidden("Only the project's owners can do this.")
+
+
+@contextmanager
+def refusals_to(form: BaseForm) -> Iterator[None]:
+    """Show a Refusal raised in the block beside the form's fields, keeping what was typed."""
+    try:
+        yield
+    except Forbidden:
+        raise
+    except Refusal as refusal:
+        for name, problems in (refusal.fields or {"": [refusal.detail]}).items():
+            field = name.partition(".")[0]
+            for problem in problems:
+                form.add_error(field if field in form.fields else None, problem)
+
+
+def go_back(request: HttpRequest) -> HttpResponse:
+    """Redirect to the page that the form was on."""
+    came_from = request.headers.get("Referer", "")
+    if url_has_allowed_host_and_scheme(came_from, {request.get_host()}):
+        return redirect(came_from)
+    project = getattr(request, "project", None)
+    return redirect("project", project.slug) if project else redirect("home")
+
+
+def page_of(request: HttpRequest, rows: Any, size: int = 50) -> Page[Any]:
+    """The page that `?page=` asks for, as `parts/pages.html` takes it."""
+    return Paginator(rows, size).get_page(request.GET.get("page"))

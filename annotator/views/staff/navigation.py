@@ -1,0 +1,42 @@
+"""The menu beside a project's pages. Each app adds its own entries where it lists its URLs."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.urls import reverse
+
+from annotator.models import Project
+
+GROUPS = ("Collect", "Check", "Results", "Project")
+
+
+@dataclass(frozen=True)
+class _Entry:
+    group: str
+    order: int
+    label: str
+    icon: str
+    owners_only: bool
+
+
+_entries: dict[str, _Entry] = {}
+
+
+def add_page(
+    label: str, url_name: str, *, group: str, order: int, icon: str, owners_only: bool = False
+) -> None:
+    """`url_name` takes the project's slug alone; `icon` is an id in staff/icons.svg."""
+    _entries[url_name] = _Entry(group, order, label, icon, owners_only)
+
+
+def menu(project: Project, *, path: str, is_owner: bool) -> list[dict[str, Any]]:
+    """The entries in order. The current one has the longest address that starts `path`."""
+    shown = {
+        reverse(url_name, args=[project.slug]): entry
+        for url_name, entry in sorted(
+            _entries.items(), key=lambda item: (GROUPS.index(item[1].group), item[1].order)
+        )
+        if is_owner or not entry.owners_only
+    }
+    current = max((url for url in shown if path.startswith(url)), key=len, default=None)
+    return [{**vars(entry), "url": url, "current": url == current} for url, entry in shown.items()]
