@@ -19,9 +19,9 @@ DIMENSIONS = 200
 _COMMON_WORDS = 50_000
 
 
-def word_vectors(file: str, needed: Collection[str]) -> tuple[list[str], Tensor]:
+def word_vectors(file: Path | None, needed: Collection[str]) -> tuple[list[str], Tensor]:
     """Words and their vectors: the common ones, and those of `needed` that have one."""
-    return _from_file(Path(file).expanduser(), needed) if file else _from_hub(needed)
+    return _from_file(file, needed) if file else _from_hub(needed)
 
 
 def _from_hub(needed: Collection[str]) -> tuple[list[str], Tensor]:

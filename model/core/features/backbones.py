@@ -9,23 +9,22 @@ from torch import Tensor
 
 from model.core.errors import ModelError
 from model.core.features.hub import hub_file
-from model.core.settings import BACKBONES, Settings
+from model.core.settings import BACKBONES
 
 
-def weights_file(settings: Settings) -> Path:
-    if settings.weights:
-        path = Path(settings.weights).expanduser()
+def weights_file(backbone: str, path: Path | None) -> Path:
+    if path:
         if not path.is_file():
             raise ModelError(
                 f"There is no weights file at {path}. Correct --weights, or leave it out to "
-                f"download {settings.backbone}'s from the Hugging Face hub."
+                f"download {backbone}'s from the Hugging Face hub."
             )
         return path
-    others = " or ".join(f"--backbone {name}" for name in BACKBONES if name != settings.backbone)
+    others = " or ".join(f"--backbone {name}" for name in BACKBONES if name != backbone)
     return hub_file(
-        f"timm/{BACKBONES[settings.backbone].timm_name}",
+        f"timm/{BACKBONES[backbone].timm_name}",
         "model.safetensors",
-        ways_out=f"give a file of {settings.backbone}'s ImageNet weights (torchvision's or "
+        ways_out=f"give a file of {backbone}'s ImageNet weights (torchvision's or "
         f"timm's) with --weights FILE, or choose {others}",
     )
 

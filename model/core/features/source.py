@@ -25,6 +25,13 @@ class Source:
     device: torch.device
     monitor: Monitor
 
+    def file(self, setting: str) -> Path | None:
+        """The file that a setting names: one kept in the cache for all machines, or any other."""
+        if not setting:
+            return None
+        kept = self.cache_root / setting
+        return kept if kept.is_file() else Path(setting).expanduser()
+
 
 @dataclass(frozen=True)
 class Features:
@@ -43,7 +50,7 @@ class BackboneFeatures:
 
     def __init__(self, settings: Settings, source: Source, trained_with: str = "") -> None:
         self._name, self._source = settings.backbone, source
-        self._file = weights_file(settings)
+        self._file = weights_file(settings.backbone, source.file(settings.weights))
         self.digest = weights_digest(self._file)
         if trained_with and trained_with != self.digest:
             raise ModelError(
