@@ -1,0 +1,3 @@
+from sevenw.cli import main
+
+main()
