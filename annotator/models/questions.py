@@ -9,6 +9,9 @@ from annotator.models.projects import Project
 from annotator.text import comparable, in_house_style
 from annotator.wording import POINTING_TYPE, QUESTION_TYPES
 
+# The voters disagreed, and no reviewer has looked yet.
+DISPUTED = models.Q(reviewed=False, good_votes__gt=0, bad_votes__gt=0)
+
 
 class Box(models.Model):
     """A named box exactly as it was drawn or imported."""
@@ -118,7 +121,10 @@ class Question(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "qa_id"], name="one_qa_id")]
-        indexes = [models.Index(fields=["project", "state", "type"], name="question_funnel")]
+        indexes = [
+            models.Index(fields=["project", "state", "type"], name="question_funnel"),
+            models.Index(fields=["project", "qa_id"], condition=DISPUTED, name="question_disputed"),
+        ]
 
     def __str__(self) -> str:
         return self.text

@@ -17,6 +17,7 @@ class Decision(models.Model):
         CORRECT = "correct"
         SEND_BACK = "send-back"
         REMOVE_PHOTO = "remove-photo"
+        KEEP_PHOTO = "keep-photo"
         SUSPEND = "suspend"
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="decisions")

@@ -113,10 +113,23 @@ def remove_photo(photo: Photo, user: User | None, **log: Any) -> Decision:
     with locked():
         if not _set_removed(photo, True):
             raise Conflict("This photo has already been removed.")
-        photo.reports.filter(resolved_at=None).update(resolved_at=timezone.now())
-        return Decision.objects.create(
+        decision = Decision.objects.create(
             project_id=photo.project_id, photo=photo, action=Action.REMOVE_PHOTO, user=user, **log
         )
+        photo.reports.filter(resolved_at=None).update(resolved_at=decision.created_at)
+        return decision
+
+
+def keep_photo(photo: Photo, user: User | None, **log: Any) -> Decision:
+    """Close the reports about the photo itself, and change nothing else."""
+    with locked():
+        decision = Decision.objects.create(
+            project_id=photo.project_id, photo=photo, action=Action.KEEP_PHOTO, user=user, **log
+        )
+        reports = photo.reports.filter(question=None, resolved_at=None)
+        if not reports.update(resolved_at=decision.created_at):
+            raise Conflict("This photo has no open report.")
+        return decision
 
 
 def suspend(worker: Worker, user: User | None, **log: Any) -> Decision:
@@ -140,7 +153,9 @@ def undo(decision: Decision, user: User | None) -> None:
         if decision.worker is not None:
             _set_suspended(decision.worker, False)
         elif decision.photo is not None:
-            _set_removed(decision.photo, False)
+            decision.photo.reports.filter(resolved_at=decision.created_at).update(resolved_at=None)
+            if decision.action == Action.REMOVE_PHOTO:
+                _set_removed(decision.photo, False)
         elif decision.question_id is not None:
             question = Question.objects.get(pk=decision.question_id)
             if question.decisions.filter(undone_at=None, pk__gt=decision.pk).exists():
