@@ -306,7 +306,7 @@ class Migration(migrations.Migration):
             name='Decision',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('action', models.CharField(choices=[('accept', 'Accept'), ('reject', 'Reject'), ('correct', 'Correct'), ('send-back', 'Send Back'), ('remove-photo', 'Remove Photo'), ('suspend', 'Suspend')], max_length=12)),
+                ('action', models.CharField(choices=[('accept', 'Accept'), ('reject', 'Reject'), ('correct', 'Correct'), ('send-back', 'Send Back'), ('remove-photo', 'Remove Photo'), ('keep-photo', 'Keep Photo'), ('suspend', 'Suspend')], max_length=12)),
                 ('redo', models.JSONField(blank=True, default=list, help_text='The stages it outdates.')),
                 ('changes', models.JSONField(blank=True, default=dict, help_text='What a correction set.')),
                 ('before', models.JSONField(blank=True, default=dict, help_text='What an undo puts back.')),
@@ -689,6 +689,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='question',
             index=models.Index(fields=['project', 'state', 'type'], name='question_funnel'),
+        ),
+        migrations.AddIndex(
+            model_name='question',
+            index=models.Index(condition=models.Q(('bad_votes__gt', 0), ('good_votes__gt', 0), ('reviewed', False)), fields=['project', 'qa_id'], name='question_disputed'),
         ),
         migrations.AddConstraint(
             model_name='question',
