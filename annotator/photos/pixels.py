@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from annotator.models import PhotoContent
 
 register_heif_opener()
+# Pillow warns of odd metadata, which is dropped, and of large sizes, which are checked here.
+warnings.filterwarnings("ignore", module=r"PIL\.")
 
 MAX_PIXELS = 120_000_000
 MAX_SIDE = 65_500  # what a JPEG can hold
@@ -61,11 +63,10 @@ def decode(data: bytes) -> Image.Image:
 def opened(data: bytes) -> Iterator[Image.Image]:
     """The file with only its header read. Whatever goes wrong in decoding it is a Refusal."""
     try:
-        with warnings.catch_warnings(action="ignore"):
-            image = Image.open(io.BytesIO(data), formats=FORMATS)
-            if image.width * image.height > MAX_PIXELS or max(image.size) > MAX_SIDE:
-                raise Refusal(f"It has {image.width:,} × {image.height:,} pixels. {_TOO_LARGE}")
-            yield image
+        image = Image.open(io.BytesIO(data), formats=FORMATS)
+        if image.width * image.height > MAX_PIXELS or max(image.size) > MAX_SIDE:
+            raise Refusal(f"It has {image.width:,} × {image.height:,} pixels. {_TOO_LARGE}")
+        yield image
     except UnidentifiedImageError:
         raise Refusal("It is not a JPEG, PNG, WebP, HEIC, AVIF, TIFF, GIF or BMP photo.") from None
     except Image.DecompressionBombError:

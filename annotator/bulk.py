@@ -1,0 +1,45 @@
+"""Writing rows by the hundred thousand, where the ORM's work on each one would take minutes."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any, TypeVar
+
+from django.db import connection
+from django.db.models import JSONField, Model
+
+T = TypeVar("T")
+
+
+def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
+        yield batch
+
+
+def insert(
+    model: type[Model], columns: Sequence[str], rows: Iterable[tuple[Any, ...]], **shared: Any
+) -> None:
+    """`rows` hold the named columns, JSON as text. Other columns take `shared` or their default."""
+    for field in model._meta.fields:
+        if not field.primary_key and field.attname not in columns:
+            value = shared.get(field.attname, field.get_default())
+            shared[field.attname] = json.dumps(value) if isinstance(field, JSONField) else value
+    names = ", ".join(map(connection.ops.quote_name, [*columns, *shared]))
+    rest = tuple(shared.values())
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            with cursor.copy(f"COPY {model._meta.db_table} ({names}) FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(row + rest)
+        else:
+            places = ", ".join(["%s"] * (len(columns) + len(rest)))
+            statement = f"INSERT INTO {model._meta.db_table} ({names}) VALUES ({places})"
+            cursor.executemany(statement, [row + rest for row in rows])
+
+
+def update(model: type[Model], columns: Sequence[str], rows: Sequence[tuple[Any, ...]]) -> None:
+    """Each row holds the new values of the named columns, then the primary key."""
+    changes = ", ".join(f"{connection.ops.quote_name(name)} = %s" for name in columns)
+    with connection.cursor() as cursor:
+        cursor.executemany(f"UPDATE {model._meta.db_table} SET {changes} WHERE id = %s", rows)

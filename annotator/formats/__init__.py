@@ -1,0 +1,1 @@
+"""The files that Sevenw reads and writes. docs/files.md describes them."""

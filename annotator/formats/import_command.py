@@ -1,0 +1,25 @@
+from typing import Any
+
+from annotator.commands import SevenwCommand
+from annotator.formats import report
+from annotator.models import Project
+from annotator.projects import get_or_create_project
+
+
+class ImportCommand(SevenwCommand):
+    """Creates the project if it is new, and takes it away again if nothing went into it."""
+
+    def import_into(self, project: Project, options: dict[str, Any]) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def run(self, **options: Any) -> dict[str, Any]:
+        existed = Project.objects.filter(slug=options["project"]).exists()
+        project = get_or_create_project(options["project"])
+        try:
+            return {"project": project.slug, **self.import_into(project, options)}
+        finally:
+            if not existed and not project.photos.exists():
+                project.delete()
+
+    def describe(self, result: dict[str, Any]) -> str:
+        return report.describe(result)

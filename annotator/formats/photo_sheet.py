@@ -1,0 +1,82 @@
+"""The sheet that gives photos their split, group, licence and credit, a row for each file."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from annotator.errors import Refusal
+from annotator.formats.names import NameIndex
+from annotator.formats.report import Report, counted, some
+from annotator.formats.safe_csv import csv_chunks
+from annotator.formats.sources import Source, blaming
+from annotator.formats.tables import Row, read_table
+from annotator.models import Photo
+from annotator.photos.register import DETAILS, Arrival
+from annotator.photos.splits import checked_split
+
+EXPORTED_NAME = "photos.csv"
+FILE_HEADERS = (
+    *("file", "file name", "image", "image file", "image name", "image filename", "image path"),
+    *("photo", "photo file", "photo name", "picture", "img", "file path", "path"),
+)
+DETAIL_COLUMNS = {
+    "split": ("set", "subset", "partition"),
+    "group": ("burst", "scene", "group id"),
+    "licence": ("license",),
+    "credit": ("attribution", "photographer", "photo credit"),
+    "source_url": ("url", "source"),
+}
+
+
+class PhotoSheet:
+    def __init__(self, source: Source) -> None:
+        self.name = source.name
+        self.rows: list[tuple[Row, dict[str, str]]] = []
+        with blaming(source.name):
+            columns = {"file": (*FILE_HEADERS, "name"), **DETAIL_COLUMNS}
+            for row in read_table(source, columns, required=["file"]).rows:
+                with blaming(f"row {row.number}"):
+                    if row.problem or not row.cells["file"]:
+                        raise Refusal(row.problem or "The file's name is missing.")
+                    self.rows.append((row, checked_details(row.cells)))
+
+    def apply(self, arrivals: Sequence[Arrival], report: Report) -> None:
+        files = NameIndex((arrival.name, arrival) for arrival in arrivals)
+        given: dict[Arrival, dict[str, str]] = {}
+        unmatched = []
+        for row, details in self.rows:
+            with blaming(f"{self.name}: row {row.number}"):
+                if arrival := files.find(row.cells["file"]):
+                    add_details(given.setdefault(arrival, {}), details)
+                else:
+                    unmatched.append(f"{row.cells['file']} (row {row.number})")
+        for arrival, details in given.items():
+            arrival.details |= details
+        if unmatched:
+            report.notes.append(
+                f"{self.name} names {counted(len(unmatched), 'file')} not among these photos: "
+                f"{some(unmatched)}."
+            )
+
+
+def checked_details(cells: Mapping[str, str]) -> dict[str, str]:
+    details = {name: " ".join(cells[name].split()) for name in DETAILS if cells.get(name)}
+    for name, value in details.items():
+        limit = getattr(Photo, name).field.max_length
+        if name == "split":
+            details[name] = checked_split(value)
+        elif len(value) > limit:
+            raise Refusal(f"The {name} has {len(value):,} characters. The limit is {limit}.")
+    if "group" in details:
+        details["group"] = details["group"].lower()
+    return details
+
+
+def add_details(earlier: dict[str, str], details: Mapping[str, str]) -> None:
+    for name, value in details.items():
+        if earlier.setdefault(name, value) != value:
+            raise Refusal(f"An earlier row gives this photo the {name} “{earlier[name]}”.")
+
+
+def photo_sheet_chunks(photos: Iterable[Mapping[str, Any]]) -> Iterator[bytes]:
+    columns = ["filename", "image_id", *DETAILS]
+    return csv_chunks(columns, ([photo[name] for name in columns] for photo in photos))

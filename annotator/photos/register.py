@@ -1,0 +1,203 @@
+"""Making imported pictures photos of a project, each of them once."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from django.db.models import Exists, OuterRef, Q
+
+from annotator import bulk
+from annotator.errors import Conflict, Refusal
+from annotator.formats.names import NameIndex
+from annotator.formats.report import Report, counted, some
+from annotator.ids import reserve_ids, take_ids
+from annotator.models import Photo, PhotoContent, Project, Question
+from annotator.models.questions import question_key
+from annotator.photos.splits import give_splits
+from annotator.pipeline.photos import open_writing
+from annotator.pipeline.settle import settle_questions
+
+DETAILS = ("split", "group", "licence", "credit", "source_url")
+_STORED = ("content_id", "image_id", *DETAILS)
+
+
+@dataclass(slots=True, eq=False)
+class Arrival:
+    """A photo as an import knows it. Only a Visual7W file may leave its content for later."""
+
+    name: str
+    content: PhotoContent | None = None
+    details: dict[str, str] = field(default_factory=dict)
+    image_id: int | None = None
+    # The file's questions on it are already on the project's photo of this id.
+    vouched_for: bool = False
+
+
+def register(
+    project: Project,
+    arrivals: Sequence[Arrival],
+    report: Report,
+    *,
+    writing: bool,
+    exact_ids: bool = False,
+) -> list[Photo]:
+    """The project's photo for each arrival, made if it is new. Hold the lock.
+
+    An arrival's id is used where it is free. With `exact_ids` it is used always, or refused.
+    """
+    album = _Album(project, report)
+    album.supply_awaited(arrivals)
+    photos = album.match_exactly(arrivals) if exact_ids else album.match(arrivals)
+    fresh = [photo for photo in album.photos if photo.pk is None]
+    for arrival, photo in zip(arrivals, photos, strict=True):
+        album.apply_details(photo, arrival.details)
+    album.save()
+    if writing:
+        open_writing(fresh)
+    return photos
+
+
+class _Album:
+    def __init__(self, project: Project, report: Report) -> None:
+        self.project, self.report = project, report
+        stored = project.photos.select_related("content").order_by("pk")
+        self.photos = list(stored)
+        self.before = {photo.pk: _state(photo) for photo in self.photos}
+        asked = Exists(Question.objects.filter(photo=OuterRef("pk")))
+        # A photo with questions may have been exported or trained on: its id and split stay.
+        self.in_use = set(project.photos.filter(asked).values_list("pk", flat=True))
+        self.by_id = {photo.image_id: photo for photo in self.photos}
+        self.by_content = {photo.content_id: photo for photo in reversed(self.photos)}
+        self.by_content.pop(None, None)
+        self.supplied: set[int] = set()
+        self.kept_splits: list[str] = []
+
+    def supply_awaited(self, arrivals: Sequence[Arrival]) -> None:
+        awaited = [photo for photo in self.photos if photo.content_id is None]
+        files = NameIndex((each.name, each.content) for each in arrivals if awaited)
+        for photo in awaited:
+            try:
+                photo.content = files.find(photo.name)
+            except Refusal as refusal:
+                self.report.notes.append(refusal.detail)
+            if photo.content:
+                self.supplied.add(photo.pk)
+                self.by_content.setdefault(photo.content_id, photo)
+
+    def match(self, arrivals: Sequence[Arrival]) -> list[Photo]:
+        photos = []
+        for arrival in arrivals:
+            assert arrival.content is not None
+            photo = self.by_content.get(arrival.content.pk)
+            if photo is None:
+                photo = self.by_content[arrival.content.pk] = self._add(arrival)
+                if arrival.image_id is not None:
+                    self.by_id.setdefault(arrival.image_id, photo)
+            elif photo.pk not in self.supplied:
+                self.report.counts["photos_known"] += 1
+            photos.append(photo)
+        return photos
+
+    def match_exactly(self, arrivals: Sequence[Arrival]) -> list[Photo]:
+        unused = [photo for photo in self.photos if photo.pk not in self.in_use]
+        by_name = NameIndex((photo.name, photo) for photo in unused)
+        photos, taken = [], set()
+        for arrival in arrivals:
+            assert arrival.image_id is not None
+            photo = self.by_id.get(arrival.image_id)
+            if photo is not None and photo.pk in self.in_use:
+                _check_same(photo, arrival)
+            else:
+                photo = self.by_content.get(arrival.content.pk) if arrival.content else None
+                if arrival.content is None:
+                    with suppress(Refusal):
+                        photo = by_name.find(arrival.name)
+                if photo is None or photo.pk in self.in_use or photo.pk in taken:
+                    photo = self._add(arrival)
+            if photo.pk and photo.pk not in self.supplied:
+                self.report.counts["photos_known"] += 1
+            taken.add(photo.pk)
+            photo.image_id = arrival.image_id
+            self.by_id[arrival.image_id] = photo
+            photos.append(photo)
+        return photos
+
+    def apply_details(self, photo: Photo, details: dict[str, str]) -> None:
+        split, group = details.get("split"), details.get("group")
+        if photo.pk in self.in_use:
+            if split and split != photo.split:
+                self.kept_splits.append(photo.name)
+        elif split or (group and group != photo.group and photo.pk):
+            photo.split = split or ""
+        for name, value in details.items():
+            if value and name != "split":
+                setattr(photo, name, value)
+
+    def save(self) -> None:
+        changed = [each for each in self.photos if _state(each) != self.before.get(each.pk)]
+        give_splits(self.project, self.photos, changed, self.report)
+        reserve_ids(self.project.pk, "image_id", max(self.by_id, default=0))
+        unnumbered = [each for each in self.photos if self.by_id.get(each.image_id) is not each]
+        new_ids = take_ids(self.project.pk, "image_id", len(unnumbered))
+        for photo, image_id in zip(unnumbered, new_ids, strict=True):
+            photo.image_id = image_id
+        fresh = [photo for photo in self.photos if photo.pk is None]
+        edited = [each for each in self.photos if each.pk and _state(each) != self.before[each.pk]]
+        # Photos may trade ids, so each lets go of its own first.
+        bulk.update(Photo, ["image_id"], [(-photo.pk, photo.pk) for photo in edited])
+        bulk.update(Photo, _STORED, [(*_state(photo), photo.pk) for photo in edited])
+        Photo.objects.bulk_create(fresh, batch_size=2000)
+        _catch_up([photo for photo in edited if photo.pk in self.supplied])
+        self.report.counts.update(
+            photos_added=len(fresh),
+            photos_completed=len(self.supplied),
+            photos_updated=len(edited) - len(self.supplied),
+        )
+        self.report.counts["photos_waiting"] = sum(
+            photo.content_id is None and not photo.removed for photo in self.photos
+        )
+        if self.kept_splits:
+            self.report.notes.append(
+                f"The split of {counted(len(self.kept_splits), 'photo')} that the project already "
+                f"has questions on was not changed: {some(self.kept_splits)}."
+            )
+
+    def _add(self, arrival: Arrival) -> Photo:
+        photo = Photo(
+            project=self.project,
+            name=arrival.name,
+            content=arrival.content,
+            image_id=-1 if arrival.image_id is None else arrival.image_id,
+        )
+        self.photos.append(photo)
+        return photo
+
+
+def _state(photo: Photo) -> tuple[object, ...]:
+    return tuple(getattr(photo, name) for name in _STORED)
+
+
+def _check_same(photo: Photo, arrival: Arrival) -> None:
+    if photo.content_id and arrival.content:
+        same = photo.content_id == arrival.content.pk
+    else:
+        same = photo.name.rpartition("/")[2] == arrival.name.rpartition("/")[2]
+    if not same and not arrival.vouched_for:
+        raise Conflict(
+            f"image_id {arrival.image_id} already belongs to another photo in this project "
+            f"({photo.name}). Import the file into a new project."
+        )
+
+
+def _catch_up(photos: Sequence[Photo]) -> None:
+    """Tie questions to pictures that came after them, and open the tasks that had to wait."""
+    for batch in bulk.batches(photos, 500):
+        digests = {photo.pk: photo.content.sha256 for photo in batch if photo.content}
+        questions = Question.objects.filter(photo__in=list(digests))
+        keys = [
+            (question_key(digests[photo], text), pk)
+            for pk, photo, text in questions.values_list("pk", "photo", "text")
+        ]
+        bulk.update(Question, ["key"], keys)
+        asks_for_work = Q(study_seats__gt=0) | Q(ambiguity_seats__gt=0) | Q(needs_groundings=True)
+        settle_questions(questions.filter(asks_for_work | ~Q(state=Question.State.ACCEPTED)))

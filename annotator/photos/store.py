@@ -1,0 +1,121 @@
+"""Keeping a photo's original, and the copies that workers and exports get."""
+
+import hashlib
+import os
+from collections import deque
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from PIL import Image
+
+from annotator.errors import Refusal
+from annotator.formats.report import Report
+from annotator.formats.sources import MEGABYTE, Source
+from annotator.models import PhotoContent
+from annotator.photos import jpegs, pixels
+from annotator.photos.lookalikes import fingerprint
+from annotator.progress import Progress
+
+MAX_PHOTO_BYTES = 100 * MEGABYTE
+DISPLAY_SIDE = 2048
+
+_THREADS = min(4, os.cpu_count() or 1)
+_ROWS_AT_ONCE = 200
+
+
+def store_photos(
+    sources: Sequence[Source], report: Report, progress: Progress
+) -> dict[Source, PhotoContent]:
+    """Store each picture once. A file that is not a usable photo is reported and left out."""
+    contents: dict[str, PhotoContent] = {}
+    digests: dict[Source, str] = {}
+    unsaved: list[PhotoContent] = []
+    decoding: deque[tuple[Source, Future[PhotoContent]]] = deque()
+
+    def collect(leave: int) -> None:
+        while len(decoding) > leave:
+            source, future = decoding.popleft()
+            try:
+                unsaved.append(future.result())
+            except Refusal as refusal:
+                report.skip(source.name, refusal.detail)
+        if len(unsaved) >= _ROWS_AT_ONCE or not leave:
+            PhotoContent.objects.bulk_create(unsaved, ignore_conflicts=True)
+            saved = PhotoContent.objects.filter(sha256__in=[each.sha256 for each in unsaved])
+            contents.update({content.sha256: content for content in saved})
+            unsaved.clear()
+
+    with ThreadPoolExecutor(_THREADS) as pool:
+        for done, source in enumerate(sources):
+            progress("Reading photos", done, len(sources))
+            try:
+                data = source.read(MAX_PHOTO_BYTES)
+            except Refusal as refusal:
+                report.skip(source.name, refusal.detail)
+                continue
+            digest = digests[source] = hashlib.sha256(data).hexdigest()
+            if known := PhotoContent.objects.filter(sha256=digest).first():
+                contents[digest] = known
+            else:
+                decoding.append((source, pool.submit(_store, data, digest)))
+            collect(leave=_THREADS)
+        collect(leave=0)
+    return {source: contents[digest] for source, digest in digests.items() if digest in contents}
+
+
+def full_size_jpeg(original: str, sha256: str) -> bytes:
+    """The photo as exports hold it."""
+    # A conversion is kept, so that a snapshot gives the same bytes after Pillow is upgraded.
+    converted = _storage_name("exported", sha256, "jpg")
+    if default_storage.exists(converted):
+        jpeg = pixels.Loader(converted).read()
+        if jpeg.endswith(b"\xff\xd9"):  # whole, not cut short by a killed export
+            return jpeg
+    data = pixels.Loader(original).read()
+    with pixels.opened(data) as image:
+        if cleaned := jpegs.losslessly_cleaned(image, data):
+            return cleaned
+        jpeg = jpegs.encoded(pixels.upright(image), quality=95)
+    default_storage.save(converted, ContentFile(jpeg))
+    return jpeg
+
+
+def _store(data: bytes, sha256: str) -> PhotoContent:
+    with pixels.opened(data) as image:
+        extension = "jpg" if jpegs.is_jpeg(image) else str(image.format).lower()
+        display = jpegs.losslessly_cleaned(image, data) if max(image.size) <= DISPLAY_SIDE else None
+        (width, height), picture = _reduced(image)
+    original = default_storage.save(_storage_name("original", sha256, extension), ContentFile(data))
+    shown = original
+    if display != data:
+        copy = ContentFile(display or jpegs.encoded(picture, quality=85))
+        shown = default_storage.save(_storage_name("display", sha256, "jpg"), copy)
+    return PhotoContent(
+        sha256=sha256,
+        width=width,
+        height=height,
+        original=original,
+        display=shown,
+        fingerprint=fingerprint(picture),
+    )
+
+
+def _reduced(image: Image.Image) -> tuple[tuple[int, int], Image.Image]:
+    """The full upright size, and the picture at the size that workers see."""
+    if jpegs.is_jpeg(image):
+        size = image.size[::-1] if jpegs.orientation(image) in range(5, 9) else image.size
+        # A JPEG decodes several times faster at a half, a quarter or an eighth of its size.
+        scale = DISPLAY_SIDE / max(size)
+        image.draft(None, (int(image.width * scale) or 1, int(image.height * scale) or 1))
+        picture = pixels.upright(image)
+    else:
+        picture = pixels.upright(image)
+        size = picture.size
+    picture.thumbnail((DISPLAY_SIDE, DISPLAY_SIDE))
+    return size, picture
+
+
+def _storage_name(kind: str, sha256: str, extension: str) -> str:
+    return f"photos/{kind}/{sha256[:2]}/{sha256}.{extension}"
