@@ -1,0 +1,1 @@
+"""Finding what a benchmark gives away without its photos, and mending it."""

@@ -1,0 +1,99 @@
+"""What each blind network is given. Nothing here depends on the order of the choices."""
+
+import zlib
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from model.core.blind.network import Examples, Inputs
+from model.core.data import Question
+from model.core.encoders.sentences import SIZE
+from model.core.text import tokenise
+
+# Texts -> [texts, SIZE], each of length 1 or 0.
+Embed = Callable[[Sequence[str]], np.ndarray]
+
+# Vectors of length 1 have tiny entries; these bring them near the other features' scale.
+_VECTOR_SCALE = 6
+_PRODUCT_SCALE = 60
+
+
+def word_vectors(texts: Sequence[str]) -> np.ndarray:
+    """Hashed words and pairs of words: what stands in for sentence embeddings without them."""
+    vectors = np.zeros((len(texts), SIZE), np.float32)
+    for vector, text in zip(vectors, texts, strict=True):
+        words = tokenise(text)
+        for term in [*words, *map(" ".join, zip(words, words[1:], strict=False))]:
+            code = zlib.crc32(term.encode())
+            for part in (code & 0xFFFF, code >> 16):
+                vector[(part >> 1) % SIZE] += 1 if part & 1 else -1
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1)
+
+
+def telling_examples(questions: Sequence[Question], embed: Embed, *, asked: bool) -> Examples:
+    """From the choices and, if `asked`, the question."""
+    numbers: dict[str, int] = {}
+    choices = np.array(
+        [[numbers.setdefault(str(c), len(numbers)) for c in q.choices] for q in questions]
+    )
+    texts = np.array([numbers.setdefault(q.text, len(numbers)) for q in questions if asked])
+    vectors = embed(list(numbers))
+    shapes = np.array([_shape(text) for text in numbers], np.float32)
+    echoes = np.array([_echoes(q) for q in questions if asked], np.float32)
+
+    def inputs(rows: np.ndarray) -> Inputs:
+        own, shape = vectors[choices[rows]], shapes[choices[rows]]
+        alike = np.sort(own @ own.transpose(0, 2, 1), axis=2)[..., :-1]  # to each other choice
+        each = [_VECTOR_SCALE * own, shape, _relative(shape), 8 * _relative(alike), alike]
+        shared = [_VECTOR_SCALE * own.mean(1)]
+        if asked:
+            question = vectors[texts[rows]]
+            product = own * question[:, None]
+            fit = np.dstack([4 * product.sum(2), echoes[rows]])
+            each += [_PRODUCT_SCALE * product, fit, 3 * _relative(fit)]
+            shared.append(_VECTOR_SCALE * question)
+        return Inputs(np.concatenate(each, 2), np.concatenate(shared, 1))
+
+    return Examples(inputs, np.array([question.answer for question in questions]))
+
+
+def pointing_examples(questions: Sequence[Question]) -> Examples:
+    """From the boxes' sizes and places, which must be given as shares of the photo."""
+    each = box_features(np.array([question.choices for question in questions], np.float32))
+    return Examples(
+        lambda rows: Inputs(each[rows], each[rows].mean(1)),
+        np.array([question.answer for question in questions]),
+    )
+
+
+def box_features(boxes: np.ndarray) -> np.ndarray:
+    """[..., choices, 4] as shares of the photo -> [..., choices, 16]"""
+    x, y, width, height = np.moveaxis(boxes, -1, 0)
+    across, down = 2 * x + width - 1, 2 * y + height - 1
+    log_width, log_height = np.log(width + 1e-3), np.log(height + 1e-3)
+    area, stretch = (log_width + log_height) / 2 + 1.5, log_width - log_height
+    plain = np.stack(
+        [across, down, abs(across), abs(down), 2 * width, 2 * height, area, stretch], -1
+    )
+    return np.concatenate([plain, 2 * _relative(plain)], -1)
+
+
+def _relative(features: np.ndarray) -> np.ndarray:
+    return features - features.mean(-2, keepdims=True)
+
+
+def _shape(text: str) -> tuple[float, ...]:
+    """Length, and the habits of typing that a tokeniser hides."""
+    return (
+        np.log1p(len(text)) - 2.5,
+        np.log1p(len(text.split())) - 1,
+        text[:1].isupper(),
+        text.endswith("."),
+        any(map(str.isupper, text[1:])),
+    )
+
+
+def _echoes(question: Question) -> list[int]:
+    """How many of the question's longer words each choice repeats."""
+    asked = {word for word in tokenise(question.text) if len(word) > 3}
+    return [len(asked.intersection(tokenise(str(choice)))) for choice in question.choices]

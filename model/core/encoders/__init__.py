@@ -1,0 +1,1 @@
+"""Frozen hub models that turn a photo or a text into one vector."""

@@ -1,0 +1,40 @@
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from model.core.features.backbones import weights_digest
+from model.core.features.hub import hub_file
+
+
+@dataclass(frozen=True)
+class Pretrained:
+    """A model on the Hugging Face hub, or the tower of it that `architecture` names."""
+
+    name: str
+    repository: str
+    architecture: str  # a class in transformers
+    size: int  # of its vectors
+
+    def file(self, name: str) -> Path:
+        ways_out = "or copy that model's folder into this machine's hub cache (HF_HOME)"
+        return hub_file(self.repository, name, ways_out=ways_out)
+
+    def digest(self) -> str:
+        """Of the weights, which this downloads if need be."""
+        self.file("config.json")
+        return weights_digest(self.file("model.safetensors"))
+
+    def cache_name(self) -> str:
+        return f"{self.name}-{self.digest()}"
+
+    def load(self, device: torch.device) -> Any:
+        import transformers  # takes seconds, and work whose vectors are all cached does without it
+
+        # It would list every weight of the tower that is left out.
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        folder = self.file("model.safetensors").parent
+        network = getattr(transformers, self.architecture).from_pretrained(folder)
+        return network.eval().to(device)

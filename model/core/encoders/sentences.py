@@ -1,0 +1,125 @@
+"""One vector for a short text: all-MiniLM-L6-v2, run by ONNX Runtime so as to need no PyTorch."""
+
+import hashlib
+import os
+import sqlite3
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+
+from model.core.errors import ModelError
+
+REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+SIZE = 384
+_FILES = ("onnx/model.onnx", "tokenizer.json")
+_FORMAT = 1
+_BATCH = 256
+_MAX_TOKENS = 64
+
+
+def installed() -> bool:
+    return all(map(find_spec, ("onnxruntime", "tokenizers", "huggingface_hub")))
+
+
+def downloaded() -> bool:
+    """Whether the encoder can be used without the network."""
+    if not installed():
+        return False
+    from huggingface_hub import try_to_load_from_cache
+
+    return all(isinstance(try_to_load_from_cache(REPOSITORY, name), str) for name in _FILES)
+
+
+class SentenceEncoder:
+    def __init__(self, threads: int) -> None:
+        if not installed():
+            raise ModelError(
+                "Sentence embeddings need the model extra: pip install 'sevenw[model]'."
+            )
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        from model.core.features.hub import hub_file
+
+        ways_out = "or copy that model's folder into this machine's hub cache (HF_HOME)"
+        network, vocabulary = (hub_file(REPOSITORY, name, ways_out=ways_out) for name in _FILES)
+        with network.open("rb") as file:
+            self.digest = hashlib.file_digest(file, "sha256").hexdigest()[:16]
+        self._tokenizer = Tokenizer.from_file(str(vocabulary))
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(_MAX_TOKENS)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        self._session = onnxruntime.InferenceSession(
+            str(network), options, providers=["CPUExecutionProvider"]
+        )
+
+    def encode(self, texts: Sequence[str]) -> np.ndarray:
+        """[texts, SIZE]: the mean over tokens, of length 1, rounded as the cache rounds it."""
+        tokens = [self._tokenizer.encode(text).ids for text in texts]
+        lengths = np.array([len(ids) for ids in tokens])
+        vectors = np.empty((len(texts), SIZE), np.float16)
+        for length in set(lengths.tolist()):  # equally long texts need no padding
+            rows = np.flatnonzero(lengths == length)
+            ids = np.array([tokens[row] for row in rows], np.int64)
+            feed = {
+                "input_ids": ids,
+                "attention_mask": np.ones_like(ids),
+                "token_type_ids": np.zeros_like(ids),
+            }
+            mean = self._session.run(None, feed)[0].mean(1)
+            vectors[rows] = mean / np.linalg.norm(mean, axis=1, keepdims=True)
+        return vectors.astype(np.float32)
+
+
+@cache
+def sentence_encoder(threads: int | None = None) -> SentenceEncoder:
+    """By default it takes the threads that NumPy and PyTorch would."""
+    return SentenceEncoder(threads or int(os.environ.get("OMP_NUM_THREADS") or 0))
+
+
+def sentence_vectors(
+    texts: Sequence[str], cache_root: Path, advance: Callable[[int, int], None]
+) -> np.ndarray:
+    """[texts, SIZE]. Each distinct text is encoded once, and kept under `cache_root`."""
+    encoder = sentence_encoder()
+    cache_root.mkdir(parents=True, exist_ok=True)
+    path = cache_root / f"sentences-v{_FORMAT}-{encoder.digest}.sqlite3"
+    try:
+        with closing(sqlite3.connect(path, timeout=60)) as store:
+            found = _through(store, encoder, set(texts), advance)
+    except sqlite3.DatabaseError as error:
+        raise ModelError(
+            f"The cached sentence vectors in {path} cannot be used ({error}). Delete that file "
+            "and run again."
+        ) from error
+    joined = b"".join(found[text] for text in texts)
+    return np.frombuffer(joined, "<f2").reshape(-1, SIZE).astype(np.float32)
+
+
+def _through(
+    store: sqlite3.Connection,
+    encoder: SentenceEncoder,
+    texts: set[str],
+    advance: Callable[[int, int], None],
+) -> dict[str, bytes]:
+    store.execute("CREATE TABLE IF NOT EXISTS vectors (text TEXT PRIMARY KEY, vector BLOB)")
+    found = {}
+    for text in texts:
+        if row := store.execute("SELECT vector FROM vectors WHERE text = ?", (text,)).fetchone():
+            found[text] = row[0]
+    missing = sorted(texts - found.keys(), key=lambda text: (len(text), text))
+    for start in range(0, len(missing), _BATCH):
+        advance(start, len(missing))
+        batch = missing[start : start + _BATCH]
+        vectors = encoder.encode(batch).astype("<f2")
+        new = {text: vector.tobytes() for text, vector in zip(batch, vectors, strict=True)}
+        with store:
+            store.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", new.items())
+        found |= new
+    return found
