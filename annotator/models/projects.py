@@ -64,6 +64,10 @@ class Project(models.Model):
         default=0.8, validators=_between(0, 1), help_text="The share of the quiz to get right."
     )
 
+    hardening = models.JSONField(
+        default=dict, blank=True, editable=False, help_text="How `harden` made it, if it did."
+    )
+
     class Meta:
         constraints = [
             models.CheckConstraint(
@@ -80,6 +84,11 @@ class Project(models.Model):
 
     def __str__(self) -> str:
         return self.title or self.slug
+
+    @property
+    def unchecked(self) -> bool:
+        """It holds wrong answers that a model chose and no person looked at."""
+        return bool(self.hardening.get("unchecked"))
 
     @property
     def people_needed(self) -> int:

@@ -87,6 +87,9 @@ class Question(models.Model):
         Box, models.PROTECT, null=True, blank=True, related_name="+", db_index=False
     )
     wrong_answers = models.JSONField(default=list, blank=True, help_text="Telling only, as typed.")
+    borrowed_answers = models.JSONField(
+        default=list, blank=True, help_text="Wrong answers that a model took from other questions."
+    )
     verbatim = models.BooleanField(default=False, help_text="Imported choices keep their style.")
     author = models.ForeignKey(
         "Worker", models.PROTECT, null=True, blank=True, related_name="questions"

@@ -37,7 +37,9 @@ class Examples:
 
 def scores(weights: Weights, examples: Examples) -> np.ndarray:
     """[questions, choices]"""
-    return np.concatenate([_hidden(weights, batch) @ weights["out"] for batch in examples.batches()])
+    return np.concatenate(
+        [_hidden(weights, batch) @ weights["out"] for batch in examples.batches()]
+    )
 
 
 def fit(

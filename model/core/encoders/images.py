@@ -45,7 +45,9 @@ def image_vectors(model: ImageModel, views: Sequence[View], source: Source) -> F
 @lru_cache(maxsize=1)
 def _encoder(model: ImageModel, device: torch.device) -> Encoder:
     network = model.load(device)
-    mean, std = (255 * torch.tensor(v, device=device).view(3, 1, 1) for v in (model.mean, model.std))
+    mean, std = (
+        255 * torch.tensor(v, device=device).view(3, 1, 1) for v in (model.mean, model.std)
+    )
 
     def encode(pixels: Tensor) -> dict[str, Tensor]:
         images = (pixels.permute(0, 3, 1, 2).float() - mean) / std
