@@ -150,6 +150,7 @@ class Migration(migrations.Migration):
                 ('gold_suspend', models.BooleanField(default=False, help_text='Suspend a voter whose gold answers show they are not careful.')),
                 ('quiz_required', models.BooleanField(default=False, help_text='New people must pass the entry quiz before they work.')),
                 ('quiz_pass_share', models.FloatField(default=0.8, help_text='The share of the quiz to get right.', validators=[django.core.validators.MinValueValidator(0), django.core.validators.MaxValueValidator(1)])),
+                ('hardening', models.JSONField(blank=True, default=dict, editable=False, help_text='How `harden` made it, if it did.')),
             ],
         ),
         migrations.CreateModel(
@@ -162,6 +163,7 @@ class Migration(migrations.Migration):
                 ('text', models.TextField()),
                 ('answer', models.TextField(blank=True, help_text='Telling only, as typed.')),
                 ('wrong_answers', models.JSONField(blank=True, default=list, help_text='Telling only, as typed.')),
+                ('borrowed_answers', models.JSONField(blank=True, default=list, help_text='Wrong answers that a model took from other questions.')),
                 ('verbatim', models.BooleanField(default=False, help_text='Imported choices keep their style.')),
                 ('votes_needed', models.PositiveSmallIntegerField(default=0)),
                 ('accept_at', models.PositiveSmallIntegerField(default=0)),
