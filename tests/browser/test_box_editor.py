@@ -14,7 +14,7 @@ from tests.browser.workplace import (
 )
 
 # Nothing in it names an object, so no mention is suggested and boxes are named by typing.
-WHEN = {"question": "When was this?", "answer": "Then."}
+WHEN = {"question": "When was this?", "answer": "Daytime."}
 
 
 @pytest.fixture
@@ -78,7 +78,7 @@ def test_box_moves_and_resizes_from_every_edge_and_corner(page, edit):
     drag(page, (550, 230), (555, 200))
     drag(page, (550, 530), (555, 570))
     drag(page, (670, 570), (675, 577))
-    drag(page, (240, 570), (231, 583))
+    drag(page, (240, 577), (231, 583))
     assert corners() == [(231, 200, 675, 583)]
 
 

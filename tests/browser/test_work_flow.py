@@ -208,7 +208,7 @@ def test_skipping_typed_work_takes_a_second_click(page, live_server, project):
     page.get_by_role("button", name="Skip").click()
     assert Assignment.objects.get(pk=assignment).state == "leased"
     page.get_by_role("button", name="Discard and skip").click()
-    expect(page.get_by_text("There is no work for you")).to_be_visible()
+    wait_for_home(page)
     assert Assignment.objects.get(pk=assignment).state == "skipped"
 
 

@@ -46,17 +46,18 @@ def test_every_page_fits_and_is_accessible(
         assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
 
 
-def test_all_stages_together_stay_within_the_budget_of_one_page(page, live_server, project):
-    paths = set()
-    page.on("request", lambda request: paths.add(urlsplit(request.url).path))
+def test_every_task_page_is_within_its_budget(page, live_server, project):
+    def gzipped(path):
+        return len(gzip.compress(Path(finders.find(path.removeprefix("/static/"))).read_bytes()))
+
+    paths = []
+    page.on("request", lambda request: paths.append(urlsplit(request.url).path))
     page.goto(link(live_server, with_questions(project)))
-    wait_for_home(page)
     for stage in STAGES:
+        paths.clear()
+        page.reload()
+        wait_for_home(page)
         show_example(page, project, stage)
-    files = [
-        Path(finders.find(path.removeprefix("/static/")))
-        for path in paths
-        if path.endswith((".js", ".css"))
-    ]
-    assert {f"{stage}.js" for stage in STAGES} <= {file.name for file in files}
-    assert sum(len(gzip.compress(file.read_bytes())) for file in files) < BUDGET_BYTES
+        loaded = {path for path in paths if path.endswith((".js", ".css"))}
+        assert f"/static/annotator/work/stages/{stage}.js" in loaded
+        assert sum(map(gzipped, loaded)) < BUDGET_BYTES

@@ -151,6 +151,14 @@ def test_ground_reuses_a_box_with_one_click(page, live_server, project):
     assert [each["y"] for each in answer["boxes"]] == [10, 300]
 
 
+def test_ground_does_not_ask_again_for_a_pointing_answer(page, live_server, project):
+    pair = {"question": "Which one is on the sofa?", "box": POINTING["box"]}
+    assignment = open_stage(page, live_server, with_questions(project, pair, voted=True), "ground")
+    drag(page, (200, 200), (600, 500))
+    expect(page.get_by_role("button", name="Next mention")).to_be_hidden()
+    assert mentions(submitted(page, assignment)) == [("question", "sofa", 200)]
+
+
 def test_ambiguity_is_one_key(page, live_server, project):
     worker = with_questions(project, voted=True)
     do(worker, "ground")

@@ -88,7 +88,7 @@ def draw(page, box):
 
 
 def stop_the_clock(page):
-    """No timer fires until the test runs the clock on. Call `page.clock.install()` before loading."""
+    """No timer fires until the test runs the clock on. Needs `page.clock.install()` first."""
     page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 10)
 
 

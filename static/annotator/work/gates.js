@@ -3,7 +3,7 @@
 import { clone } from "./dom.js";
 import { instructions } from "./shell.js";
 
-const pressed = (button, value) => new Promise((resolve) => button.addEventListener("click", () => resolve(value)));
+export const pressed = (button, value) => new Promise((resolve) => button.addEventListener("click", () => resolve(value)));
 
 /** Resolves to whether the person agreed. */
 export function askConsent(shell, text) {

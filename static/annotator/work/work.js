@@ -40,12 +40,18 @@ export function startWork({ root, project, token, stage: name, total, done, home
 
   async function run() {
     const opening = client.insist(`${client.project}/stages/${encodeURIComponent(name)}`, undefined, signal);
-    const [{ guide, needs_consent: needsConsent }] = await Promise.all([opening, outbox.resume()]);
+    const [{ guide, needs_consent: needsConsent, needs_quiz: needsQuiz }] = await Promise.all([opening, outbox.resume()]);
     const stage = await loadStage(name);
     shell.guide = guide;
     if (needsConsent) {
       if (!(await askConsent(shell, guide.consent))) return finish("declined");
       await client.insist(`${client.project}/consent`, {}, signal);
+    }
+    if (needsQuiz) {
+      const { takeQuiz } = await import("./quiz.js");
+      const failure = await takeQuiz({ client, shell, signal });
+      if (failure) return finish("refused", failure);
+      shell.guide = guide;
     }
     if (stage.timed) await waitForStart(shell, guide);
     if (signal.aborted) return;

@@ -5,7 +5,8 @@ import { isBox, showQuestion } from "../question.js";
 import { offerBoxes } from "../reuse.js";
 
 export function mount({ task, refs, draft }) {
-  const suggested = task.mentions.map(({ text, ...mention }) => mention);
+  // An answer that is a box needs no other.
+  const suggested = task.mentions.filter((mention) => mention.in === "question" || !isBox(task.answer));
   let active = null;
 
   const editor = new BoxEditor(refs.photo, {

@@ -1,3 +1,4 @@
+import { followAdvice } from "../advice.js";
 import { clone, html, say } from "../dom.js";
 import { BoxEditor } from "../photo/editor.js";
 import { rectangle } from "../photo/geometry.js";
@@ -6,7 +7,8 @@ import { rectangle } from "../photo/geometry.js";
 const TYPE_WORD = /\b(what|where|when|who|why|how|which)(?:m|se|s)?\b/i;
 const typeOf = (question) => TYPE_WORD.exec(question)?.[1].toLowerCase();
 
-export function mount({ task, refs, draft, changed }) {
+export function mount(page) {
+  const { task, refs, draft, changed } = page;
   let rows = [];
   let current = null; // the row last typed in
   let lastId = 0;
@@ -53,6 +55,7 @@ export function mount({ task, refs, draft, changed }) {
     row.root.remove();
     update();
     changed();
+    adviseAgain();
     rows.at(-1).question.focus();
   }
 
@@ -109,6 +112,17 @@ export function mount({ task, refs, draft, changed }) {
       unfinished.focus();
     });
   }
+
+  const typedPairs = () => ({ pairs: rows.map((row) => ({ question: row.question.value, answer: row.answer.value })) });
+  const adviseAgain = followAdvice(page, typedPairs, (advice) => {
+    const plenty = [...advice.common_questions, ...advice.common_answers];
+    refs.plenty.hidden = !plenty.length;
+    refs.plentyList.replaceChildren(...plenty.map((text) => html("li", {}, text)));
+    rows.forEach((row, place) => {
+      say(row.questionAdvice, advice.pairs[place]?.question);
+      say(row.answerAdvice, advice.pairs[place]?.answer);
+    });
+  });
 
   function pairOf(row) {
     const [question, answer, box] = [row.question.value, row.answer.value, boxOf(row)];
