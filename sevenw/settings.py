@@ -19,6 +19,7 @@ DEBUG = env.bool("SEVENW_DEBUG", default=False)
 INSTALLED_APPS = [
     "sevenw",
     "annotator",
+    "model",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -172,6 +173,9 @@ CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_BEAT_SCHEDULE = {
     "sweep": {"task": "annotator.tasks.sweep", "schedule": 30, "options": {"expires": 30}},
 }
+# A gpu worker that is silent for this long is taken for dead, and another resumes its run.
+SEVENW_GPU_LOST_SECONDS = env.float("SEVENW_GPU_LOST_SECONDS", default=60)
+SEVENW_CHECKPOINT_SECONDS = env.float("SEVENW_CHECKPOINT_SECONDS", default=30)
 
 LOGGING = {
     "version": 1,

@@ -1,0 +1,82 @@
+"""Storing what a run said of each question, and reading its figures back."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from django.db import transaction
+
+from annotator.errors import NotFound
+from model.core import results
+from model.core.settings import GRID
+from model.models import Evaluation, Prediction, Run
+from model.tallies import accuracies, estimates, tally_of
+
+
+def stored_form(
+    prediction: results.Prediction, attention: results.AttentionMaps | None = None
+) -> Prediction:
+    """For a question that came from `Item.for_model`."""
+    row = Prediction(
+        qa_id=prediction.question.id,
+        type=prediction.question.type,
+        choice=prediction.choice,
+        credit=prediction.credit,
+        scores=[round(score, 5) for score in prediction.scores],
+    )
+    if attention is not None:
+        row.words = list(attention.words)
+        row.maps = attention.maps.astype("<f2").tobytes()
+        row.peak_x, row.peak_y = attention.peak
+    return row
+
+
+def attention_of(prediction: Prediction) -> results.AttentionMaps:
+    if not prediction.words:
+        raise NotFound("Only an LSTM-Att run that sees the image has attention maps.")
+    maps = np.frombuffer(prediction.maps, "<f2").astype(np.float32).reshape(-1, GRID, GRID)
+    return results.AttentionMaps(tuple(prediction.words), maps)
+
+
+@transaction.atomic
+def record(run: Run, split: str, predictions: Sequence[Prediction]) -> Evaluation:
+    """Replace the run's predictions on this split. Give one for every question in it."""
+    Run.objects.select_for_update().get(pk=run.pk)
+    run.evaluations.filter(split=split).delete()
+    evaluation = run.evaluations.create(
+        split=split,
+        tally=tally_of((row.type, row.credit) for row in predictions),
+        has_attention=any(row.words for row in predictions),
+    )
+    for row in predictions:
+        row.evaluation = evaluation
+    Prediction.objects.bulk_create(predictions, batch_size=2000)
+    return evaluation
+
+
+def evaluation_of(run: Run, split: str = "test") -> Evaluation:
+    if evaluation := run.evaluations.filter(split=split).first():
+        return evaluation
+    if run.weights:
+        advice = f"`evaluate_model {run.pk} --split {split}` makes them."
+    else:
+        advice = "" if run.state == "done" else f"Its state is {run.state}."
+    raise NotFound(f"{run} has no predictions on the {split} split. {advice}".strip())
+
+
+def figures(run: Run, split: str = "test") -> dict[str, Any]:
+    """Accuracy beside the guesses that need no model. It is None until the run has been scored."""
+    tally = _tally(run.evaluations.all(), split)
+    cells, baselines = estimates(tally), run.snapshot.baselines[split]
+    return {
+        "split": split,
+        "accuracy": accuracies(tally) or None,
+        "intervals": {name: [cell["low"], cell["high"]] for name, cell in cells.items()},
+        "questions": {name: cell["questions"] for name, cell in cells.items()},
+        "chance": accuracies(baselines["chance"]),
+        "most_frequent": accuracies(baselines["most_frequent"]),
+    }
+
+
+def _tally(evaluations: Iterable[Evaluation], split: str) -> dict[str, list[float]]:
+    return next((each.tally for each in evaluations if each.split == split), {})

@@ -1,0 +1,58 @@
+"""The life of a Celery worker on the gpu queue."""
+
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from django.conf import settings
+from django.db.models.functions import Now
+from django.utils.text import slugify
+from filelock import FileLock, Timeout
+
+from annotator.jobs import heartbeat
+from model.gpu import queue
+from model.gpu.attempts import Attempt, shutting_down
+from model.models import GpuJob, GpuWorker
+
+_REPORTS_BEFORE_LOST = 6
+
+
+def process_name() -> str:
+    return f"{socket.gethostname()}:{os.getpid()}"
+
+
+def take_jobs() -> None:
+    """Do queued jobs, one after another, until none is left."""
+    device = slugify(os.environ.get("CUDA_VISIBLE_DEVICES", "0"))
+    lock = FileLock(settings.SEVENW_HOME / f"gpu-{socket.gethostname()}-{device}.lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        return  # another worker has this GPU, and will come to these jobs itself
+    try:
+        while not shutting_down.is_set() and (job := queue.queued().first()):
+            if attempt := Attempt.take(job, process_name()):
+                attempt.perform()
+    finally:
+        lock.release()
+
+
+def report_in() -> None:
+    """Say that this worker lives and, while it is idle, find the jobs that nobody was woken for."""
+    name = process_name()
+    GpuWorker.objects.update_or_create(name=name, defaults={"seen_at": Now()})
+    queue.requeue_lost()
+    busy = GpuJob.objects.filter(state=GpuJob.State.RUNNING, worker=name)
+    if queue.queued().exists() and not busy.exists():
+        queue.wake_a_worker()
+
+
+@contextmanager
+def on_duty() -> Iterator[None]:
+    GpuWorker.objects.filter(seen_at__lt=Now() - timedelta(days=1)).delete()
+    report_in()
+    with heartbeat(report_in, settings.SEVENW_GPU_LOST_SECONDS / _REPORTS_BEFORE_LOST):
+        yield
+    GpuWorker.objects.filter(name=process_name()).delete()

@@ -1,0 +1,35 @@
+from typing import Any
+
+from django.core.management import CommandParser
+
+from annotator.models import Split
+from model import evaluations, runs, summaries
+from model.commands import GpuCommand
+from model.models import GpuJob
+
+
+class Command(GpuCommand):
+    help = "Score a stored run again, on the questions as they were when it started."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("run")
+        parser.add_argument("--split", choices=Split.values, default="test")
+
+    def run(self, **options: Any) -> dict[str, Any]:
+        run, split = runs.get_run(options["run"]), options["split"]
+        if run.state == GpuJob.State.DONE and not run.weights:
+            evaluations.evaluation_of(run, split)
+            return summaries.summary(run, split)
+        self.check_pytorch()
+        if run.job and run.job.is_open and self.waits and not self.here:
+            self.finish(run.job)
+            run = runs.get_run(run.pk)
+        job = runs.evaluate(run, split, here=self.here)
+        if self.finish(job):
+            return summaries.summary(run, split)
+        return {"run": run.pk, "split": split, "state": job.state, "accuracy": None}
+
+    def describe(self, result: dict[str, Any]) -> str:
+        if result["accuracy"] is None:
+            return f"The evaluation of run {result['run']} is {result['state']}."
+        return super().describe(result)

@@ -1,0 +1,38 @@
+from typing import Any
+
+from django.core.management import CommandParser
+
+from annotator.analysis.shares import percent
+from annotator.commands import SevenwCommand
+from annotator.projects import get_project
+from model import runs, summaries
+
+
+class Command(SevenwCommand):
+    help = "List a project's runs, newest first."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("project")
+
+    def run(self, **options: Any) -> list[dict[str, Any]]:
+        return [summaries.details(run) for run in runs.listed(get_project(options["project"]))]
+
+    def describe(self, result: list[dict[str, Any]]) -> str:
+        if not result:
+            return "There are no runs yet. train_model starts one."
+        rows = [
+            [
+                *(str(run["run"]), run["label"], run["task"], run["state"]),
+                run["snapshot"]["digest"][:8],
+                percent(run["val_accuracy"]),
+                percent((run["accuracy"] or {}).get("overall")),
+            ]
+            for run in result
+        ]
+        header = ["Run", "Model", "Task", "State", "Data", "Val", "Test"]
+        waiting = [f"Run {r['run']}: {r['job']['waiting']}" for r in result if _waits(r)]
+        return "\n".join([summaries.columns([header, *rows], left=5), *waiting])
+
+
+def _waits(run: dict[str, Any]) -> bool:
+    return bool(run["job"] and run["job"]["waiting"])

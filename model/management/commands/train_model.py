@@ -1,0 +1,29 @@
+from typing import Any
+
+from django.core.management import CommandParser
+
+from annotator.projects import get_project
+from model import runs, summaries
+from model.commands import GpuCommand, add_setting_arguments, chosen_settings
+from model.core.kinds import KINDS
+from model.core.settings import INPUTS, TASKS, Settings
+
+
+class Command(GpuCommand):
+    help = "Train a model on the accepted questions, and print its accuracy on the test split."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("project")
+        parser.add_argument("--task", choices=TASKS, help=f"default: {Settings.task}")
+        parser.add_argument("--model", choices=KINDS, help=f"default: {Settings.model}")
+        parser.add_argument("--inputs", choices=INPUTS, help=f"default: {Settings.inputs}")
+        add_setting_arguments(parser)
+
+    def run(self, **options: Any) -> dict[str, Any]:
+        project = get_project(options["project"])
+        self.check_pytorch()
+        settings = runs.checked_settings(**chosen_settings(options))
+        run = runs.start(project, settings, here=self.here)
+        assert run.job is not None
+        self.finish(run.job)
+        return summaries.summary(runs.get_run(run.pk))

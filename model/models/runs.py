@@ -1,0 +1,101 @@
+from django.db import models
+
+from annotator.models import Project, Split, User
+from model.core.kinds import KINDS
+from model.models.gpu import GpuJob
+
+INPUT_LABELS = {"question": "Question", "image": "Image", "question+image": "Question + Image"}
+
+
+class Snapshot(models.Model):
+    """One task's accepted questions as they stood. `model.snapshots` keeps them in storage."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="snapshots", db_index=False)
+    task = models.CharField(max_length=8)
+    digest = models.CharField(max_length=64, help_text="SHA-256 of its questions.")
+    counts = models.JSONField(help_text="Questions in each split.")
+    baselines = models.JSONField(help_text="Tallies of the guesses that need no model, by split.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["project", "task", "digest"], name="one_snapshot")
+        ]
+
+    def __str__(self) -> str:
+        return self.digest[:8]
+
+
+class Run(models.Model):
+    """One model on one snapshot: trained here or, with no weights, known by its predictions."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="runs")
+    snapshot = models.ForeignKey(Snapshot, models.PROTECT, related_name="runs")
+    user = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
+    job = models.OneToOneField(GpuJob, models.SET_NULL, null=True, blank=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    task = models.CharField(max_length=8)
+    model = models.CharField(max_length=200, help_text="A kind of model, or any other's name.")
+    inputs = models.CharField(max_length=14, blank=True)
+    settings = models.JSONField(default=dict, blank=True)
+
+    curve = models.JSONField(default=list, blank=True)
+    best_epoch = models.PositiveIntegerField(null=True, blank=True)
+    val_accuracy = models.FloatField(null=True, blank=True)
+    checkpoint = models.CharField(max_length=200, blank=True, help_text="Storage name.")
+    weights = models.CharField(max_length=200, blank=True, help_text="Storage name.")
+    weights_digest = models.CharField(max_length=64, blank=True)
+    backbone_digest = models.CharField(max_length=64, blank=True)
+    environment = models.JSONField(default=dict, blank=True, help_text="Device and versions.")
+
+    def __str__(self) -> str:
+        return f"Run {self.pk}"
+
+    @property
+    def label(self) -> str:
+        """Its row's name in Table 3."""
+        return row_label(self.model, self.inputs)
+
+    @property
+    def state(self) -> str:
+        return self.job.state if self.job else GpuJob.State.DONE
+
+
+def row_label(model: str, inputs: str) -> str:
+    name = KINDS[model].label if model in KINDS else model
+    return f"{name} ({INPUT_LABELS[inputs]})" if inputs else name
+
+
+class Evaluation(models.Model):
+    run = models.ForeignKey(Run, models.CASCADE, related_name="evaluations", db_index=False)
+    split = models.CharField(max_length=5, choices=Split)
+    tally = models.JSONField(help_text="[right, questions] for each question type.")
+    has_attention = models.BooleanField(default=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "split"], name="one_evaluation")]
+
+
+class Prediction(models.Model):
+    evaluation = models.ForeignKey(
+        Evaluation, models.CASCADE, related_name="predictions", db_index=False
+    )
+    qa_id = models.BigIntegerField()
+    type = models.CharField(max_length=5)
+    choice = models.PositiveSmallIntegerField(
+        null=True, blank=True, help_text="A place among the snapshot's choices. 0 is the truth."
+    )
+    credit = models.FloatField(help_text="1, 0, or 1/k if the truth is in a k-way tie.")
+    scores = models.JSONField(default=list, blank=True)
+
+    words = models.JSONField(default=list, blank=True)
+    maps = models.BinaryField(blank=True, help_text="14 × 14 float16 for each word.")
+    peak_x = models.FloatField(null=True, blank=True, help_text="A share of the photo's width.")
+    peak_y = models.FloatField(null=True, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["evaluation", "qa_id"], name="one_prediction")
+        ]

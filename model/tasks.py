@@ -1,0 +1,33 @@
+"""Celery's entry points, and the hooks that make a worker on the gpu queue known."""
+
+from contextlib import ExitStack
+from typing import Any
+
+from celery import current_app, shared_task, signals
+
+from model.gpu import worker
+from model.gpu.attempts import shutting_down
+from model.gpu.queue import QUEUE
+
+_duty = ExitStack()
+
+
+@shared_task
+def take_jobs() -> None:
+    worker.take_jobs()
+
+
+@signals.worker_ready.connect
+def _begin_duty(**_: Any) -> None:
+    if QUEUE in current_app.amqp.queues.consume_from:
+        _duty.enter_context(worker.on_duty())
+
+
+@signals.worker_shutting_down.connect
+def _hand_back_job(**_: Any) -> None:
+    shutting_down.set()
+
+
+@signals.worker_shutdown.connect
+def _end_duty(**_: Any) -> None:
+    _duty.close()

@@ -1,0 +1,33 @@
+"""Scoring a run's stored weights."""
+
+import tempfile
+from itertools import zip_longest
+from pathlib import Path
+
+from model import evaluations, given_files, snapshots
+from model.core.storage import MODEL
+from model.core.trained import TrainedModel
+from model.gpu.attempts import Attempt
+from model.models import Run
+
+
+def evaluate(attempt: Attempt, *, split: str) -> None:
+    score(attempt, load(attempt.run), split)
+
+
+def load(run: Run) -> TrainedModel:
+    given_files.fetch({"weights": run.settings["weights"]})
+    with tempfile.TemporaryDirectory() as folder:
+        given_files.download(run.weights, Path(folder, MODEL))
+        return TrainedModel(Path(folder), given_files.features_folder())
+
+
+def score(attempt: Attempt, trained: TrainedModel, split: str) -> None:
+    """Attention is stored with the predictions, so that pages can show it without a worker."""
+    questions = [item.for_model() for item in snapshots.read(attempt.run.snapshot, split)]
+    photos = snapshots.photos_of(questions)
+    predictions = trained.predict(questions, photos, attempt)
+    maps = trained.attention(questions, photos, attempt) if trained.settings.has_attention else []
+    rows = [evaluations.stored_form(*pair) for pair in zip_longest(predictions, maps)]
+    with attempt.writing():
+        evaluations.record(attempt.run, split, rows)

@@ -1,0 +1,132 @@
+"""Training a run, with its checkpoints in shared storage so that any worker can carry it on."""
+
+import logging
+import platform
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import torch
+from django.conf import settings
+from django.core.files import File
+from django.core.files.storage import default_storage
+
+from annotator.jobs import heartbeat
+from model import given_files, snapshots
+from model.core import training
+from model.core.errors import Cancelled
+from model.core.settings import Settings
+from model.core.storage import CHECKPOINT, MODEL
+from model.core.trained import TrainedModel
+from model.gpu.attempts import Attempt
+from model.models import Run
+from model.work.evaluating import load, score
+
+logger = logging.getLogger(__name__)
+
+
+def train(attempt: Attempt) -> None:
+    run = attempt.run
+    attempt.progress("Preparing", 0, None)
+    score(attempt, load(run) if run.weights else _trained(attempt), "test")
+
+
+def _trained(attempt: Attempt) -> TrainedModel:
+    run = attempt.run
+    given_files.fetch(run.settings)
+    with _working_folder(attempt) as folder:
+        if run.checkpoint:
+            given_files.download(run.checkpoint, folder / CHECKPOINT)
+        with _checkpoints_shared(attempt, folder / CHECKPOINT):
+            trained = training.train(
+                Settings.from_dict(run.settings),
+                snapshots.dataset(run.snapshot),
+                folder,
+                given_files.features_folder(),
+                monitor=attempt,
+                checkpoint_seconds=settings.SEVENW_CHECKPOINT_SECONDS,
+            )
+        _publish(
+            attempt,
+            folder / MODEL,
+            "weights",
+            checkpoint="",
+            best_epoch=trained.best_epoch,
+            val_accuracy=trained.val_accuracy,
+            weights_digest=trained.weights_digest(),
+            backbone_digest=trained.backbone_digest,
+            environment=_environment(trained.device),
+        )
+    return trained
+
+
+@contextmanager
+def _working_folder(attempt: Attempt) -> Iterator[Path]:
+    attempts = settings.SEVENW_HOME / "runs" / str(attempt.run.pk)
+    shutil.rmtree(attempts, ignore_errors=True)  # what a killed worker left
+    folder = attempts / f"attempt-{attempt.job.attempt}"
+    folder.mkdir(parents=True)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+        with suppress(OSError):
+            attempts.rmdir()
+
+
+@contextmanager
+def _checkpoints_shared(attempt: Attempt, path: Path) -> Iterator[None]:
+    """Copy each new checkpoint to storage from a thread, so that training never waits for it."""
+
+    def version() -> tuple[int, int] | None:
+        with suppress(FileNotFoundError):
+            status = path.stat()
+            return status.st_ino, status.st_mtime_ns
+        return None
+
+    shared = version()
+
+    def share() -> None:
+        nonlocal shared
+        if (latest := version()) in (None, shared):
+            return
+        try:
+            _publish(attempt, path, "checkpoint")
+            shared = latest
+        except (Cancelled, FileNotFoundError):
+            pass  # the run is another attempt's now, or has just finished
+        except Exception:  # each storage backend has errors of its own; the next try may succeed
+            logger.exception("The checkpoint of %s could not be stored", attempt.run)
+
+    try:
+        with heartbeat(share, min(1, settings.SEVENW_CHECKPOINT_SECONDS)):
+            yield
+    finally:
+        share()
+
+
+def _publish(attempt: Attempt, path: Path, field: str, **changes: object) -> None:
+    """Store under a new name, then point the run at it: a kill leaves the last one whole."""
+    run = attempt.run
+    with path.open("rb") as file:
+        name = default_storage.save(f"runs/{run.pk}/{uuid.uuid4().hex[:8]}-{path.name}", File(file))
+    try:
+        with attempt.writing(deaths=0):
+            Run.objects.filter(pk=run.pk).update(**{field: name}, **changes)
+    except Cancelled:
+        default_storage.delete(name)
+        raise
+    if run.checkpoint:
+        default_storage.delete(run.checkpoint)
+    run.refresh_from_db(fields=["checkpoint", "weights"])
+
+
+def _environment(device: torch.device) -> dict[str, str]:
+    on_cpu = f"CPU, {torch.get_num_threads()} thread{'s' * (torch.get_num_threads() > 1)}"
+    return {
+        "device": torch.cuda.get_device_name(device) if device.type == "cuda" else on_cpu,
+        "torch": str(torch.__version__),
+        "python": platform.python_version(),
+    }

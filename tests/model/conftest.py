@@ -1,0 +1,3 @@
+from tests.trained import stocked
+
+__all__ = ["stocked"]
