@@ -4,6 +4,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management import CommandParser
 
+from annotator.accounts import setup_link
 from annotator.commands import SevenwCommand
 from sevenw import supervisor
 from sevenw.management.commands.web import add_address_arguments
@@ -27,7 +28,10 @@ class Command(SevenwCommand):
         raise SystemExit
 
     def prepare(self, options: dict[str, Any]) -> dict[str, Any]:
-        return {"url": settings.SEVENW_PUBLIC_URL}
+        return {"url": settings.SEVENW_PUBLIC_URL, "setup_link": setup_link()}
 
     def describe(self, result: dict[str, Any]) -> str:
-        return f"Sevenw is serving at {result['url']}/ (Ctrl-C stops it)."
+        lines = [f"Sevenw is serving at {result['url']}/ (Ctrl-C stops it)."]
+        if result["setup_link"]:
+            lines.append(f"Make the first account at {result['setup_link']}")
+        return "\n".join(lines)

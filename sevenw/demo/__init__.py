@@ -1,0 +1,91 @@
+"""A project to try everything on, with sample annotators that one person switches between."""
+
+import secrets
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.urls import reverse
+
+from annotator import people
+from annotator.models import Project, User
+from annotator.photos.importing import import_images
+from annotator.pipeline.questions import enter_question
+from annotator.pipeline.settle import settle_questions
+from annotator.progress import Progress
+from annotator.projects import create_project
+from annotator.queue.lock import locked
+from annotator.review import decisions
+from annotator.review.corrections import correct
+from sevenw.demo import samples
+
+USERNAME = "demo"
+# Five to collect under the paper's rules, and one for each condition of a study.
+SAMPLE_ANNOTATORS = 7
+_NOTE = "A sample, written by a model."
+
+
+def set_up(photos: Path | None, progress: Progress) -> dict[str, Any]:
+    """Make or reopen the demo, and give what is needed to sign in to it."""
+    slug = "demo" if photos is None else "my-photos"
+    project = Project.objects.filter(slug=slug).first() or create_project(
+        slug, title=slug.replace("-", " ").capitalize(), study_seats=1, second_look=True
+    )
+    if photos is not None:
+        imported = import_images(project, paths=[photos], progress=progress)
+    else:
+        imported = import_images(project, paths=[photo.path for photo in samples.PHOTOS])
+        _add_samples(project)
+    team = [
+        people.add_annotator(project, f"Sample annotator {number}")
+        for number in range(1, SAMPLE_ANNOTATORS + 1)
+    ]
+    tokens = [token for _, token in team]
+    return {
+        "project": slug,
+        "import": imported,
+        "dashboard": settings.SEVENW_PUBLIC_URL + reverse("project", args=[slug]),
+        "username": USERNAME,
+        "password": _new_password(),
+        "annotate": f"{people.personal_link(project, tokens[0])}&team={','.join(tokens)}",
+        "annotators": [
+            {"name": worker.name, "token": token, "link": people.personal_link(project, token)}
+            for worker, token in team
+        ],
+    }
+
+
+def _new_password() -> str:
+    password = secrets.token_urlsafe(12)
+    rights = {"is_staff": True, "is_superuser": True}
+    user, _ = User.objects.get_or_create(username=USERNAME, defaults=rights)
+    user.set_password(password)
+    user.save()
+    return password
+
+
+def _add_samples(project: Project) -> None:
+    with locked():
+        if project.questions.exists():
+            return
+        for photo in samples.PHOTOS:
+            project.photos.filter(name__endswith=photo.name).update(
+                split=photo.split, licence=photo.licence, credit=photo.credit
+            )
+        for stage, pairs in samples.QUESTIONS.items():
+            for pair in pairs:
+                _add_question(project, stage, pair)
+        settle_questions(project.questions.all())
+
+
+def _add_question(project: Project, stage: str, pair: dict[str, Any]) -> None:
+    question = enter_question(project.photos.get(name__endswith=pair["photo"]), pair)
+    if stage != "vote":
+        decisions.accept(question, None, note=_NOTE)
+    if "then" in pair:
+        correct(question, pair["then"], None, note=_NOTE)
+    if stage == "second-look":
+        decisions.send_back(question, stage, None, note=_NOTE)
+    question.ambiguity_seats = 1
+    question.study_seats = project.study_seats if stage == "study" else 0
+    question.save()

@@ -1,0 +1,87 @@
+"""The demo's photos, and model-written questions that give every stage some work at once."""
+
+from importlib.metadata import distribution
+from pathlib import Path
+from typing import Any, NamedTuple
+
+_SKIMAGE, _SKLEARN = "scikit-image", "scikit-learn"
+_FOLDERS = {_SKIMAGE: "skimage/data", _SKLEARN: "sklearn/datasets/images"}
+
+
+class SamplePhoto(NamedTuple):
+    package: str
+    name: str
+    split: str
+    licence: str
+    credit: str
+
+    @property
+    def path(self) -> Path:
+        return Path(str(distribution(self.package).locate_file(_FOLDERS[self.package]))) / self.name
+
+
+PHOTOS = [
+    SamplePhoto(_SKIMAGE, "chelsea.png", "train", "CC0", "Stefan van der Walt"),
+    SamplePhoto(_SKLEARN, "china.jpg", "train", "CC BY 2.0", "danielbuechele on Flickr"),
+    SamplePhoto(_SKLEARN, "flower.jpg", "val", "CC BY 2.0", "danielbuechele on Flickr"),
+    SamplePhoto(_SKIMAGE, "coins.png", "train", "No known restrictions", "Brooklyn Museum"),
+    SamplePhoto(_SKIMAGE, "rocket.jpg", "val", "Public domain", "SpaceX"),
+    SamplePhoto(_SKIMAGE, "camera.png", "train", "CC0", "Lav Varshney"),
+    SamplePhoto(_SKIMAGE, "coffee.png", "test", "CC0", "Rachel Michetti"),
+    SamplePhoto(_SKIMAGE, "astronaut.png", "test", "Public domain", "NASA"),
+]
+
+
+def _box(name: str, x: int, y: int, width: int, height: int) -> dict[str, Any]:
+    return {"name": name, "x": x, "y": y, "width": width, "height": height}
+
+
+_HELMET, _FLAG = _box("helmet", 278, 343, 234, 169), _box("flag", 0, 0, 96, 510)
+_SHUTTLE, _BADGE = _box("space shuttle", 354, 0, 118, 290), _box("badge", 132, 348, 78, 76)
+_SPOON = _box("spoon", 325, 66, 100, 260)
+
+# By the stage at which each waits. `then` is a correction that supplies the earlier stages' work.
+QUESTIONS: dict[str, list[dict[str, Any]]] = {
+    "vote": [
+        {"photo": "rocket.jpg", "question": "When was this taken?", "answer": "At dusk."},
+        {"photo": "rocket.jpg", "question": "How many rockets are there?", "answer": "One."},
+        {"photo": "rocket.jpg", "question": "Who built the towers?", "answer": "Welders."},
+    ],
+    "distract": [
+        {"photo": "camera.png", "question": "What is the camera on?", "answer": "A tripod."},
+        {
+            "photo": "camera.png",
+            "question": "Which object is the man looking into?",
+            "box": _box("camera", 256, 138, 70, 48),
+        },
+    ],
+    "second-look": [
+        {
+            "photo": "coffee.png",
+            "question": "Where is the spoon?",
+            "answer": "On the saucer.",
+            "then": {"wrong_answers": ["In a drawer.", "Beside the cup.", "On a napkin."]},
+        },
+    ],
+    "study": [
+        {
+            "photo": "coffee.png",
+            "question": "What is next to the cup?",
+            "answer": "A spoon.",
+            "then": {
+                "wrong_answers": ["A biscuit.", "A sugar cube.", "A newspaper."],
+                "groundings": [
+                    _box("cup", 172, 16, 240, 292)
+                    | {"mention": {"in": "question", "start": 20, "end": 23}},
+                    _SPOON | {"mention": {"in": "answer", "start": 2, "end": 7}},
+                ],
+            },
+        },
+        {
+            "photo": "astronaut.png",
+            "question": "Which object would protect her head?",
+            "box": _HELMET,
+            "then": {"wrong_boxes": [_FLAG, _SHUTTLE, _BADGE]},
+        },
+    ],
+}
