@@ -15,9 +15,10 @@ from annotator import instructions, people
 from annotator.api.errors import ErrorSerializer
 from annotator.api.worker_auth import WorkerView
 from annotator.errors import NotFound, Refusal
-from annotator.models import Report
+from annotator.models import Assignment, Report
 from annotator.queue import answers
 from annotator.stages import STAGES
+from annotator.views.task_photo import task_image
 from annotator.workload import workload
 
 
@@ -109,6 +110,17 @@ class Check(WorkerView):
         return Response({"detail": "", "fields": {}})
 
 
+class TaskImage(WorkerView):
+    @_documented(None, OpenApiTypes.OBJECT)
+    def get(self, request: Request, assignment_id: int) -> Response:
+        """An unanswered task's `image` with a new URL, for a draft that has outlived the old."""
+        assignment = answers.own_assignment(self.worker, assignment_id, self.visit)
+        is_over = assignment.state in (Assignment.State.SUBMITTED, Assignment.State.SKIPPED)
+        if is_over or STAGES[assignment.stage].blind:
+            raise NotFound("This task has no photo to show you.")
+        return Response(task_image(assignment))
+
+
 class Release(WorkerView):
     @_documented(None, None)
     def post(self, request: Request, assignment_id: int) -> Response:
@@ -139,6 +151,7 @@ urlpatterns = [
     path("projects/<slug:project>/stages/<str:stage>", StageGuide.as_view()),
     path("projects/<slug:project>/consent", Consent.as_view()),
     path("assignments/<int:assignment_id>/check", Check.as_view()),
+    path("assignments/<int:assignment_id>/image", TaskImage.as_view()),
     path("assignments/<int:assignment_id>/release", Release.as_view()),
     path("assignments/<int:assignment_id>/report", ReportTask.as_view()),
 ]

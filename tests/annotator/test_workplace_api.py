@@ -115,6 +115,20 @@ def test_a_released_task_comes_back_and_an_answered_one_stays(writer):
     assert writer.assignments.get().standing == "counted"
 
 
+def test_a_photos_url_is_renewed_only_for_ones_own_open_sighted_task(writer):
+    def status(worker, assignment):
+        return as_worker(worker).get(f"/api/v1/assignments/{assignment.pk}/image").status_code
+
+    *voters, blind = add_workers(writer.project, 4)
+    lease = claims.claim(writer, "write")
+    assert (status(writer, lease), status(blind, lease)) == (200, 404)
+    do(writer, "write", {"pairs": [TELLING]})
+    assert status(writer, lease) == 404
+    for voter in voters:
+        do(voter, "vote")
+    assert status(blind, claims.claim(blind, "distract")) == 404
+
+
 def test_a_report_sent_twice_is_one_and_needs_a_known_reason(project):
     add_question(add_photo(project, writing=False))
     (voter,) = add_workers(project, 1)

@@ -22,7 +22,7 @@ from tests.browser.workplace import (
     wait_for_home,
     with_questions,
 )
-from tests.factories import WRONG, add_photo, add_workers
+from tests.factories import TELLING, WRONG, add_photo, add_workers
 
 BLOCK_STORAGE = """Object.defineProperty(window, "localStorage", {
     get() { throw new DOMException("Access is denied.", "SecurityError"); }
@@ -136,16 +136,20 @@ def test_a_draft_survives_refresh_back_and_a_closed_tab(page, live_server, proje
     assert tab.evaluate("Object.keys(localStorage).filter((key) => key.includes('draft'))") == []
 
 
-def test_a_draft_survives_losing_its_lease_to_someone_else(page, live_server, project):
-    worker = with_questions(project, voted=True)
-    assignment = open_stage(page, live_server, worker, "distract")
-    type_wrong_answers(page)
+def test_a_draft_outlives_its_lease_its_seat_and_its_photos_url(page, live_server, project):
+    add_photo(project)
+    worker, other = add_workers(project, 2)
+    assignment = open_stage(page, live_server, worker, "write")
+    page.keyboard.type("\n".join(TELLING.values()))
+    old_url = page.locator("img").evaluate("(img) => img.src")
+    page.route(old_url, lambda route: route.fulfill(status=404))
+    page.wait_for_timeout(1000)  # a URL is signed with the time in whole seconds
     worker.assignments.update(expires_at=timezone.now())
     release_expired()
-    assert claims.claim(add_workers(project, 1)[0], "distract")
+    assert claims.claim(other, "write")
     page.reload()
     assert shown(page) == assignment
-    assert submitted(page, assignment) == {"distractors": WRONG}
+    assert submitted(page, assignment) == {"pairs": [TELLING]}
 
 
 def test_the_next_person_at_the_browser_does_not_see_the_draft(page, live_server, project):

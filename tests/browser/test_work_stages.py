@@ -49,7 +49,7 @@ def test_write_turns_back_bad_pairs_beside_their_fields(page, live_server, proje
     ]
 
 
-def test_write_starts_a_which_question_from_a_box_and_redraws_it(page, live_server, project):
+def test_write_starts_a_which_question_from_each_new_box(page, live_server, project):
     add_photo(project)
     assignment = open_stage(page, live_server, add_workers(project, 1)[0], "write")
     page.get_by_role("button", name="Why", exact=True).click()
@@ -57,9 +57,12 @@ def test_write_starts_a_which_question_from_a_box_and_redraws_it(page, live_serv
     drag(page, (10, 10), (60, 60))
     page.keyboard.type("lamp is lit?\nlamp")
     drag(page, (200, 100), (300, 200))
+    page.keyboard.type("lamp is off?\nlantern")
+    page.get_by_role("button", name="How", exact=True).click()  # begun and left, so not sent
     assert submitted(page, assignment)["pairs"] == [
         {"question": "Why is it dark?", "answer": "It is night."},
-        {"question": "Which lamp is lit?", "box": box("lamp", 200, 100)},
+        {"question": "Which lamp is lit?", "box": box("lamp", 10, 10, 50, 50)},
+        {"question": "Which lamp is off?", "box": box("lantern", 200, 100)},
     ]
 
 

@@ -26,7 +26,7 @@ export class Client extends EventTarget {
   /** GET, or POST when there is a body. Resolves to the JSON reply, or null for 204. */
   async call(path, body) {
     const headers = { "Content-Type": "application/json" };
-    if (this.token) headers.Authorization = `Bearer ${this.token}`;
+    if (this.token) headers.Authorization = `Bearer ${encodeURIComponent(this.token)}`; // a mangled link may hold anything
     let response, reply;
     try {
       response = await fetch(`/api/v1/${path}`, {

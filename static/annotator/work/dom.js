@@ -44,7 +44,8 @@ const ICONS = {
   close: "M6 6l12 12M18 6 6 18",
 };
 
-export function iconButton(icon, label, click) {
+export function iconButton(icon, label, click, keys) {
   const picture = svg("svg", { viewBox: "0 0 24 24", "aria-hidden": true }, svg("path", { d: ICONS[icon] }));
-  return html("button", { type: "button", class: "icon-button", "aria-label": label, title: label, click }, picture);
+  const names = { "aria-label": label, title: label, "aria-keyshortcuts": keys };
+  return html("button", { type: "button", class: "icon-button", ...names, click }, picture);
 }

@@ -17,9 +17,22 @@ export class Feed {
   async start(drafts) {
     await this.refill();
     for (const { assignment } of drafts) {
-      const fresh = this.waiting.find(({ id }) => id === assignment.id) ?? assignment;
+      const fresh = this.waiting.find(({ id }) => id === assignment.id) ?? (await this.#revive(assignment));
+      if (!fresh) continue;
       this.waiting = [fresh, ...this.waiting.filter((other) => other !== fresh)];
       this.#drafted.add(assignment.id);
+    }
+  }
+
+  /** A draft's own copy of its assignment, with a new URL for the photo. Null if the task is over. */
+  async #revive({ task, ...assignment }) {
+    try {
+      const image = task.image && (await this.client.insist(`assignments/${assignment.id}/image`, undefined, this.signal));
+      return { ...assignment, task: { ...task, image } };
+    } catch (error) {
+      if (error.status !== 404) throw error;
+      this.outbox.drafts.delete(assignment.id);
+      return null;
     }
   }
 

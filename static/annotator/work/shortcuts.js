@@ -3,11 +3,13 @@
 
 const isTyping = (target) => target.matches("textarea, select, input:not([type=checkbox], [type=radio])");
 
-function nameOf(event) {
-  if (event.ctrlKey || event.metaKey) return `Control+${event.key.length > 1 ? event.key : event.key.toUpperCase()}`;
-  // By position too, because on some layouts the digits need Shift.
-  const digit = /^Digit([1-9])$/.exec(event.code)?.[1];
-  return digit ?? (event.key.length > 1 ? event.key : event.key.toUpperCase());
+function nameOf({ key, ctrlKey, metaKey }) {
+  return (ctrlKey || metaKey ? "Control+" : "") + (key.length > 1 ? key : key.toUpperCase());
+}
+
+function controlFor(root, name) {
+  const controls = root.querySelectorAll(`[aria-keyshortcuts~="${CSS.escape(name)}"]`);
+  return [...controls].find((control) => !control.closest("[hidden], [inert]"));
 }
 
 export function listenForShortcuts(root, signal) {
@@ -17,8 +19,9 @@ export function listenForShortcuts(root, signal) {
     const name = nameOf(event);
     if (document.querySelector("dialog[open]") || (isTyping(event.target) && name !== "Control+Enter")) return;
     if (name === "Enter" && event.target.matches("button, a, summary")) return;
-    const controls = root.querySelectorAll(`[aria-keyshortcuts~="${CSS.escape(name)}"]`);
-    const control = [...controls].find((candidate) => !candidate.closest("[hidden], [inert]"));
+    // Digits go by position too, because on some layouts they need Shift.
+    const digit = name.length === 1 && /^Digit(\d)$/.exec(event.code)?.[1];
+    const control = controlFor(root, name) ?? (digit && controlFor(root, digit));
     if (!control) return;
     event.preventDefault();
     control.click();

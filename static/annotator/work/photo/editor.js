@@ -12,7 +12,8 @@ const GRIP_NAMES = { "-1,-1": "top left corner", "1,1": "bottom right corner", "
 
 /**
  * Events: "change"; "select"; "draw" and "name" (Enter on a box), whose detail is a place in `boxes`.
- * Options: `max` boxes; `label(box, place)` for its tag; `insert(boxes, box)`, the list with a new box.
+ * Options: `max` boxes; `label(box, place)` for its tag; `insert(boxes, box)`, which gives the
+ * list with a new box at its end, or the same list to turn the box down.
  */
 export class BoxEditor extends PhotoViewer {
   selected = null;
@@ -63,8 +64,8 @@ export class BoxEditor extends PhotoViewer {
   }
 
   add(box) {
-    if (!this.canDraw) return;
-    const boxes = this.insert(this.boxes, box);
+    const boxes = this.canDraw ? this.insert(this.boxes, box) : this.boxes;
+    if (boxes === this.boxes) return;
     this.grip = WHOLE;
     this.commit(boxes, { selected: boxes.length - 1 });
     this.emit("draw", boxes.length - 1);
@@ -192,8 +193,14 @@ export class BoxEditor extends PhotoViewer {
     this.paint();
   }
 
+  /** Own boxes win ties. While one is selected a click elsewhere only lets go, and takes no offer. */
+  pickable() {
+    const ofKind = (wanted) => this.shapes.filter(({ kind }) => kind === wanted);
+    return [...ofKind("own"), ...(this.selected === null ? ofKind("offer") : [])];
+  }
+
   click(spot) {
-    const shape = shapeAt(this.shapes.filter(({ kind }) => kind !== "answer"), spot);
+    const shape = shapeAt(this.pickable(), spot);
     this.select(shape?.place ?? null);
     if (shape?.mark !== undefined) this.emit("pick", shape.mark);
   }

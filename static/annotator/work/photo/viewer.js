@@ -36,17 +36,18 @@ export class PhotoViewer extends EventTarget {
       pointerup: (event) => this.#pointerUp(event),
       pointercancel: (event) => this.#pointerUp(event),
       pointerleave: () => this.image && !this.#gesture && this.hover(null),
-      contextmenu: (event) => this.#gesture && event.preventDefault(),
+      contextmenu: (event) => event.preventDefault(), // the right button pans
       wheel: (event) => this.#wheel(event),
     }, this.overlay);
     this.hint = html("p", { class: "photo-hint", role: "status" });
-    this.zoomLevel = html("button", { type: "button", class: "zoom-level", title: "Fit the photo (0)", click: () => this.zoomBy(0) }, "100%");
+    const fit = { title: "Fit the photo", "aria-keyshortcuts": 0, click: () => this.zoomBy(0) };
+    this.zoomLevel = html("button", { type: "button", class: "zoom-level", ...fit }, "100%");
     this.tools = html(
       "div",
       { class: "photo-tools" },
-      iconButton("minus", "Zoom out", () => this.zoomBy(1 / 2)),
+      iconButton("minus", "Zoom out", () => this.zoomBy(1 / 2), "-"),
       this.zoomLevel,
-      iconButton("plus", "Zoom in", () => this.zoomBy(2)),
+      iconButton("plus", "Zoom in", () => this.zoomBy(2), "+ ="),
     );
     root.classList.add("photo");
     root.replaceChildren(this.canvas, html("div", { class: "photo-bar" }, this.hint, this.tools));
@@ -164,15 +165,19 @@ export class PhotoViewer extends EventTarget {
     return [];
   }
 
+  pickable() {
+    return this.shapes;
+  }
+
   hover(spot) {
-    const mark = (spot && shapeAt(this.shapes, spot)?.mark) ?? null;
+    const mark = (spot && shapeAt(this.pickable(), spot)?.mark) ?? null;
     this.canvas.classList.toggle("over-mark", mark !== null);
     if (mark !== this.#lit) this.emit("hover", mark);
     this.highlight(mark);
   }
 
   click(spot) {
-    const mark = shapeAt(this.shapes, spot)?.mark;
+    const mark = shapeAt(this.pickable(), spot)?.mark;
     if (mark !== undefined) this.emit("pick", mark);
   }
 
@@ -258,8 +263,10 @@ export class PhotoViewer extends EventTarget {
   }
 
   #wheel(event) {
-    if (!this.image || (this.zoom === 1 && event.deltaY > 0 && !event.ctrlKey)) return; // scrolls the page
+    const scrollsPage = this.zoom === 1 && !event.ctrlKey && (event.deltaY > 0 || scrollY > 0);
+    if (!this.image || scrollsPage) return;
     event.preventDefault();
+    if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) return this.panBy(-event.deltaX, 0);
     // A trackpad's pinch arrives as small wheel steps with Ctrl held.
     const steps = event.deltaY * (event.deltaMode ? 30 : 1) * (event.ctrlKey ? 4 : 1);
     this.zoomBy(2 ** (-clamp(steps, -150, 150) / 300), this.#spot(event));

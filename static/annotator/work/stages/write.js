@@ -6,6 +6,7 @@ import { rectangle } from "../photo/geometry.js";
 // Only for the label shown while typing. The server decides a question's type.
 const TYPE_WORD = /\b(what|where|when|who|why|how|which)(?:m|se|s)?\b/i;
 const typeOf = (question) => TYPE_WORD.exec(question)?.[1].toLowerCase();
+const isUnwritten = (question) => !question.replace(TYPE_WORD, "").trim();
 
 export function mount(page) {
   const { task, refs, draft, changed } = page;
@@ -19,12 +20,13 @@ export function mount(page) {
       return `${place + 1} ${rows[place].answer.value}`.trim();
     },
     insert(boxes, box) {
-      const row = /\bwhich\b/i.test(current?.question.value) ? current : (begin("Which") ?? rows.at(-1));
-      return [...boxes.filter((other) => other.row !== row.id), { ...box, row: row.id, tone: row.id }];
+      const lacksBox = (row) => row && /\bwhich\b/i.test(row.question.value) && !boxOf(row);
+      const row = [current, ...rows].find(lacksBox) ?? begin("Which");
+      return row ? [...boxes, { ...box, row: row.id, tone: row.id }] : boxes;
     },
   });
   const boxOf = (row) => editor.boxes.find((box) => box.row === row.id);
-  const isEmpty = (row) => !row.question.value.trim() && !row.answer.value.trim() && !boxOf(row);
+  const isEmpty = (row) => isUnwritten(row.question.value) && !row.answer.value.trim() && !boxOf(row);
   const filled = () => rows.filter((row) => !isEmpty(row));
   const rowOf = (place) => rows.find(({ id }) => id === editor.boxes[place].row);
 
@@ -78,7 +80,7 @@ export function mount(page) {
       row.remove.setAttribute("aria-label", `Remove question ${place + 1}`);
       row.answer.placeholder = isPointing ? "Name the object" : "Answer";
       row.needsBox.hidden = !isPointing || Boolean(boxOf(row));
-      row.remove.disabled = isEmpty(row);
+      row.remove.disabled = isEmpty(row) && !row.question.value;
       say(row.type, type);
     });
     const written = rows.map((row) => typeOf(row.question.value));
@@ -108,8 +110,7 @@ export function mount(page) {
   for (const type of ["draw", "name"]) {
     editor.addEventListener(type, ({ detail: place }) => {
       const row = rowOf(place);
-      const unfinished = /^(which)?$/i.test(row.question.value.trim()) ? row.question : row.answer;
-      unfinished.focus();
+      (isUnwritten(row.question.value) ? row.question : row.answer).focus();
     });
   }
 
