@@ -2,17 +2,45 @@
 
 import csv
 import io
-from collections.abc import Iterable
+import json
+import re
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+# In many countries Excel starts a new cell at a semicolon or a line break, quoted or not.
+_CELL_START = r"(^|[;\n])"
+_FORMULA = r"(?='*(?:[\t\r]|[ \"]*[=+\-@＝＋－＠]))"
+_UNGUARDED = re.compile(_CELL_START + _FORMULA)
+_GUARDED = re.compile(f"{_CELL_START}'{_FORMULA}")
+
+Rows = Iterable[Iterable[object]]
 
 
 def safe_cell(value: object) -> object:
     """Text that would be read as a formula gets a leading apostrophe. Numbers stay numbers."""
-    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+    if isinstance(value, datetime):
+        return f"{value.astimezone(UTC):%Y-%m-%d %H:%M:%S}"
+    if isinstance(value, dict | list):
+        value = json.dumps(value, ensure_ascii=False)
+    return _UNGUARDED.sub(r"\1'", value) if isinstance(value, str) else value
 
 
-def as_csv(rows: Iterable[Iterable[object]]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text).writerows(map(safe_cell, row) for row in rows)
-    return text.getvalue().encode("utf-8-sig")
+def unguarded(cell: str) -> str:
+    """The text that `safe_cell` made this cell from."""
+    return _GUARDED.sub(r"\1", cell) if "'" in cell else cell
+
+
+def csv_chunks(rows: Rows) -> Iterator[bytes]:
+    """The file, a row at a time."""
+    yield "\ufeff".encode()  # without the mark, Excel reads the file in the system's code page
+    line = io.StringIO()
+    writer = csv.writer(line)
+    for row in rows:
+        writer.writerow(map(safe_cell, row))
+        yield line.getvalue().encode()
+        line.seek(0)
+        line.truncate()
+
+
+def as_csv(rows: Rows) -> bytes:
+    return b"".join(csv_chunks(rows))

@@ -16,7 +16,9 @@ class NameIndex(Generic[T]):
     def __init__(self, named: Iterable[tuple[str, T]]) -> None:
         self._whole: dict[tuple[str, ...], list[tuple[str, T]]] = defaultdict(list)
         self._endings: dict[tuple[str, ...], list[tuple[str, T]]] = defaultdict(list)
+        self.names: list[str] = []
         for entry in named:
+            self.names.append(entry[0])
             parts = _parts(entry[0])
             self._whole[parts].append(entry)
             for start in range(len(parts)):

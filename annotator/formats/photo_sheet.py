@@ -1,17 +1,18 @@
 """The sheet that gives photos their split, group, licence and credit, a row for each file."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 from annotator.errors import Refusal
 from annotator.formats.names import NameIndex
 from annotator.formats.report import Report, counted, some
-from annotator.formats.safe_csv import csv_chunks
 from annotator.formats.sources import Source, blaming
 from annotator.formats.tables import Row, read_table
 from annotator.models import Photo
 from annotator.photos.register import DETAILS, Arrival
 from annotator.photos.splits import checked_split
+from annotator.safe_csv import csv_chunks
 
 EXPORTED_NAME = "photos.csv"
 FILE_HEADERS = (
@@ -79,4 +80,4 @@ def add_details(earlier: dict[str, str], details: Mapping[str, str]) -> None:
 
 def photo_sheet_chunks(photos: Iterable[Mapping[str, Any]]) -> Iterator[bytes]:
     columns = ["filename", "image_id", *DETAILS]
-    return csv_chunks(columns, ([photo[name] for name in columns] for photo in photos))
+    return csv_chunks(chain([columns], ([photo[name] for name in columns] for photo in photos)))

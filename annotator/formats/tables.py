@@ -12,8 +12,8 @@ import openpyxl
 from bs4 import UnicodeDammit
 
 from annotator.errors import Refusal
-from annotator.formats.safe_csv import unguarded
 from annotator.formats.sources import MEGABYTE, Source, checked_zip
+from annotator.safe_csv import unguarded
 
 MAX_SHEET_BYTES = 100 * MEGABYTE
 MAX_ROWS = 500_000

@@ -1,0 +1,48 @@
+"""The photos that a file of annotations can name: those given with it, and the project's own."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from annotator.formats.names import NameIndex
+from annotator.formats.report import Report
+from annotator.formats.sources import Source
+from annotator.models import PhotoContent, Project
+from annotator.photos.store import store_photos
+from annotator.progress import Progress
+
+
+class PhotoPool:
+    def __init__(self, project: Project, files: Sequence[Source]) -> None:
+        self.project = project
+        self.has_files = bool(files)
+        self._files = NameIndex((file.name, file) for file in files)
+
+    def file(self, name: str) -> Source | None:
+        return self._files.find(name)
+
+    def find(self, name: str) -> Source | PhotoContent | None:
+        return self.file(name) or self._stored.find(name)
+
+    def names(self) -> list[str]:
+        return self._files.names + self._stored.names
+
+    @cached_property
+    def _stored(self) -> NameIndex[PhotoContent]:
+        if self.project.pk is None:
+            return NameIndex(())
+        photos = self.project.photos.filter(removed=False).select_related("content")
+        return NameIndex((photo.name, photo.content) for photo in photos if photo.content)
+
+
+def contents_of(
+    found: Iterable[tuple[str, Source | PhotoContent | None]], report: Report, progress: Progress
+) -> dict[str, PhotoContent]:
+    """The picture under each name, with files stored first. Unusable ones are left out."""
+    named = dict(found)
+    files = dict.fromkeys(each for each in named.values() if isinstance(each, Source))
+    stored = store_photos(list(files), report, progress)
+    return {
+        name: content
+        for name, each in named.items()
+        if (content := stored.get(each) if isinstance(each, Source) else each)
+    }

@@ -1,0 +1,1 @@
+"""The official Visual7W files: telling questions, pointing questions and their groundings."""

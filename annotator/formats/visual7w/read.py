@@ -1,0 +1,190 @@
+"""Checking Visual7W files and gathering them into one dataset, before anything is stored."""
+
+import sys
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from annotator.errors import Refusal
+from annotator.formats.json_files import JsonFile, number, text, whole_number
+from annotator.formats.report import Report, counted
+from annotator.formats.sources import blaming
+from annotator.geometry import Rect
+from annotator.photos.splits import checked_split
+from annotator.progress import Progress
+from annotator.wording import POINTING_TYPE, TELLING_TYPES, WRONG_CHOICES, question_type
+
+_MAX_COORDINATE = 1e6
+_MAX_MENTIONS = 1000
+
+
+class Pair(NamedTuple):
+    qa_id: int
+    type: str
+    text: str
+    # The truth comes first. Texts for telling, box ids for pointing.
+    choices: tuple[Any, ...]
+
+
+class NamedBox(NamedTuple):
+    name: str
+    rect: Rect
+
+
+class Mention(NamedTuple):
+    box: NamedBox
+    box_id: int | None
+    span: tuple[str, int | None, int | None]
+
+
+@dataclass(slots=True)
+class Image:
+    image_id: int
+    filename: str
+    split: str
+    pairs: list[Pair] = field(default_factory=list)
+
+
+class Dataset:
+    def __init__(self, files: Sequence[JsonFile], report: Report, progress: Progress) -> None:
+        self.images: dict[int, Image] = {}
+        self.boxes: dict[int, NamedBox] = {}
+        # By whether the question is a pointing one, then by its qa_id.
+        self.qa_ids: dict[bool, set[int]] = {False: set(), True: set()}
+        self.mentions: dict[bool, dict[int, list[Mention]]] = {
+            False: defaultdict(list),
+            True: defaultdict(list),
+        }
+        self._adjusted = self._withheld = 0
+        for file in sorted(files, key=lambda file: "images" not in file.keys):
+            with blaming(file.name):
+                self._read(file, progress)
+        self._check_cited_boxes()
+        if self._withheld:
+            report.notes.append(
+                f"Left out {counted(self._withheld, 'question')} whose answers were withheld."
+            )
+        if self._adjusted:
+            report.notes.append(
+                f"Clamped {counted(self._adjusted, 'box')} that began left of or above the photo, "
+                "or had no width or height."
+            )
+
+    def _read(self, file: JsonFile, progress: Progress) -> None:
+        readers = (("images", self._read_image), ("boxes", self._read_box))
+        for key, read in readers:
+            for place, record in enumerate(file.records(key)):
+                try:
+                    read(record)
+                except Refusal as refusal:
+                    raise Refusal(f"{key}[{place}]: {refusal.detail}") from refusal
+                if place % 1000 == 0:
+                    progress(f"Reading the {key} of {file.name}", place, None)
+
+    def _read_image(self, record: dict[str, Any]) -> None:
+        image_id = whole_number(record.get("image_id"), "image_id")
+        filename = text(record.get("filename") or f"v7w_{image_id}.jpg", "filename", 500)
+        split = checked_split(record.get("split"))
+        image = self.images.setdefault(image_id, Image(image_id, filename, split))
+        if image.filename != filename or (split and image.split and image.split != split):
+            raise Refusal(
+                f"image_id {image_id} is {filename} in {split} here, "
+                f"but {image.filename} in {image.split} earlier."
+            )
+        image.split = image.split or split
+        if not isinstance(record.get("qa_pairs"), list):
+            raise Refusal("qa_pairs must be a list of questions.")
+        for entry in record["qa_pairs"]:
+            if not isinstance(entry, dict):
+                raise Refusal("Each of qa_pairs must be an object.")
+            qa_id = whole_number(entry.get("qa_id"), "qa_id")
+            if "choices" in entry and "answer" not in entry:
+                self._withheld += 1
+                continue
+            try:
+                self._add_pair(image, _pair(qa_id, entry))
+            except Refusal as refusal:
+                raise Refusal(f"qa_id {qa_id}: {refusal.detail}") from refusal
+
+    def _add_pair(self, image: Image, pair: Pair) -> None:
+        taken = self.qa_ids[pair.type == POINTING_TYPE]
+        if pair.qa_id not in taken:
+            taken.add(pair.qa_id)
+            image.pairs.append(pair)
+        elif pair not in image.pairs:
+            raise Refusal("Another question has the same qa_id.")
+
+    def _read_box(self, record: dict[str, Any]) -> None:
+        box = NamedBox(sys.intern(text(record.get("name", ""), "name")), self._rect(record))
+        box_id = None
+        if "box_id" in record or "qa_id" not in record:
+            box_id = whole_number(record.get("box_id"), "box_id")
+        if "qa_id" not in record:
+            assert box_id is not None
+            if self.boxes.setdefault(box_id, box).rect != box.rect:
+                raise Refusal(f"Another box has box_id {box_id}.")
+        elif record.get("role", "mention") == "mention":
+            qa_id = whole_number(record["qa_id"], "qa_id")
+            # Only the pointing groundings have a role, and only they are looked up by box_id.
+            is_telling = "role" not in record and (box_id is None or qa_id in self.qa_ids[False])
+            mentions = self.mentions[not is_telling][qa_id]
+            cited = box_id if "role" not in record else None
+            mentions.append(Mention(box, cited, _span(record.get("mention"))))
+            if len(mentions) > _MAX_MENTIONS:
+                raise Refusal(f"qa_id {qa_id} has more than {_MAX_MENTIONS:,} boxes.")
+            if cited is not None:
+                self.boxes.setdefault(cited, box)
+
+    def _rect(self, record: dict[str, Any]) -> Rect:
+        x, y, width, height = rect = Rect._make(
+            [number(record.get(side), side) for side in Rect._fields]
+        )
+        if width < 0 or height < 0 or max(map(abs, rect)) > _MAX_COORDINATE:
+            raise Refusal(f"No box can be {width:g} × {height:g} pixels at {x:g}, {y:g}.")
+        if x >= 0 and y >= 0 and width and height:
+            return rect
+        self._adjusted += 1
+        return Rect(max(x, 0), max(y, 0), max(width + min(x, 0), 1), max(height + min(y, 0), 1))
+
+    def _check_cited_boxes(self) -> None:
+        photo_of_box: dict[int, int] = {}
+        for image in self.images.values():
+            for pair in (pair for pair in image.pairs if pair.type == POINTING_TYPE):
+                for box_id in pair.choices:
+                    if box_id not in self.boxes:
+                        raise Refusal(f"qa_id {pair.qa_id} cites box {box_id}, which is missing.")
+                    if photo_of_box.setdefault(box_id, image.image_id) != image.image_id:
+                        raise Refusal(
+                            f"Box {box_id} is cited on two photos: image_id "
+                            f"{photo_of_box[box_id]} and {image.image_id}."
+                        )
+
+
+def _pair(qa_id: int, entry: dict[str, Any]) -> Pair:
+    question = text(entry.get("question"), "question")
+    kind = text(entry.get("type") or question_type(question), "type").strip().lower()
+    wrong = entry.get("multiple_choices") or []
+    if not isinstance(wrong, list) or len(wrong) not in (0, WRONG_CHOICES):
+        raise Refusal("multiple_choices must be a list of the three wrong choices.")
+    given = (entry.get("answer"), *wrong)
+    choices: tuple[Any, ...]
+    if kind == POINTING_TYPE:
+        choices = tuple([whole_number(each, "answer's or choice's box_id") for each in given])
+    elif kind in TELLING_TYPES:
+        choices = tuple([sys.intern(text(each, "answer or choice")) for each in given])
+    else:
+        raise Refusal(f"The type “{kind[:40]}” is not {', '.join(TELLING_TYPES)} or which.")
+    if not question.strip() or not str(choices[0]).strip():
+        raise Refusal("The question or its answer is empty.")
+    return Pair(qa_id, sys.intern(kind), question, choices)
+
+
+def _span(mention: Any) -> tuple[str, int | None, int | None]:
+    if mention is None:
+        return ("", None, None)
+    if isinstance(mention, dict) and mention.get("in") in ("question", "answer"):
+        start, end = (whole_number(mention.get(side), side) for side in ("start", "end"))
+        if start < end <= 1000:
+            return sys.intern(mention["in"]), start, end
+    raise Refusal("A mention has “in” (question or answer), and a start before its end.")

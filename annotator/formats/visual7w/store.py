@@ -1,0 +1,170 @@
+"""Storing a checked Visual7W dataset as accepted questions, under the ids it came with."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from annotator import bulk
+from annotator.errors import Conflict
+from annotator.formats.report import Report, counted, some
+from annotator.formats.visual7w.read import Dataset, Image, Pair
+from annotator.formats.visual7w.store_boxes import MOVED_BY, BoxStore
+from annotator.ids import reserve_ids
+from annotator.models import Photo, PhotoContent, Project, Question
+from annotator.models.questions import question_key
+from annotator.photos.register import Arrival
+from annotator.pipeline.settle import settle_photos, settle_questions
+from annotator.progress import Progress
+from annotator.text import comparable
+from annotator.wording import POINTING_TYPE
+
+_PHOTOS_AT_ONCE = 500
+_COLUMNS = (
+    *("photo_id", "qa_id", "key", "type", "text"),
+    *("answer", "wrong_answers", "answer_box_id", "needs_wrong_choices"),
+)
+
+
+def arrivals_of(
+    project: Project, dataset: Dataset, contents: Mapping[str, PhotoContent]
+) -> list[Arrival]:
+    """One for each image, in order. `contents` are the photos at hand, by their filename."""
+    arrivals = []
+    for images in bulk.batches(dataset.images.values(), _PHOTOS_AT_ONCE):
+        first_ids = [image.pairs[0].qa_id for image in images if image.pairs]
+        asked = project.questions.filter(qa_id__in=first_ids)
+        stored = set(asked.values_list("photo__image_id", "qa_id", "text"))
+        arrivals += [
+            Arrival(
+                image.filename,
+                contents.get(image.filename),
+                {"split": image.split},
+                image.image_id,
+                vouched_for=bool(image.pairs) and _is_among(image, stored),
+            )
+            for image in images
+        ]
+    return arrivals
+
+
+def store_dataset(
+    project: Project, dataset: Dataset, photos: Sequence[Photo], report: Report, progress: Progress
+) -> None:
+    """`photos` are the project's, one for each image. Hold the lock."""
+    boxes = BoxStore(project, dataset, report)
+    questions = _QuestionStore(project, dataset, boxes, report)
+    batches = bulk.batches(zip(dataset.images.values(), photos, strict=True), _PHOTOS_AT_ONCE)
+    for number, batch in enumerate(batches):
+        progress("Storing questions", number * _PHOTOS_AT_ONCE, len(photos))
+        questions.store(batch)
+    boxes.store_mentions(progress)
+    boxes.merge_repeats(progress)
+    questions.finish(progress)
+
+
+class _QuestionStore:
+    def __init__(self, project: Project, dataset: Dataset, boxes: BoxStore, report: Report) -> None:
+        self.project, self.dataset, self.boxes, self.report = project, dataset, boxes, report
+        self.earlier = Question.objects.order_by("pk").values_list("pk", flat=True).last() or 0
+        self.moved = 0
+        self.differing: list[int] = []
+
+    def store(self, batch: list[tuple[Image, Photo]]) -> None:
+        pairs = [(photo, self._renumbered(pair)) for image, photo in batch for pair in image.pairs]
+        stored = self._stored([pair.qa_id for _, pair in pairs])
+        # The two tasks' files number their questions apart, so an id may be taken by the other.
+        crossed = {
+            pair.qa_id
+            for _, pair in pairs
+            if pair.qa_id in stored and stored[pair.qa_id].is_pointing != _points(pair)
+        }
+        stored |= self._stored([qa_id + MOVED_BY for qa_id in crossed])
+        new = []
+        for photo, pair in pairs:
+            if pair.qa_id in crossed:
+                pair = self._moved(pair)
+            if pair.qa_id in stored:
+                self._check_same(stored[pair.qa_id], photo, pair)
+            else:
+                new.append((photo, pair))
+        if not new:
+            return
+        box_pks = self.boxes.store_choices([each for each in new if _points(each[1])])
+        rows = (_row(photo, pair, box_pks) for photo, pair in new)
+        accepted = Question.State.ACCEPTED.value
+        bulk.insert(
+            Question, _COLUMNS, rows, project_id=self.project.pk, state=accepted, verbatim=True
+        )
+        reserve_ids(self.project.pk, "qa_id", max(pair.qa_id for _, pair in new))
+        self.boxes.link_choices([pair for _, pair in new if _points(pair)], box_pks)
+        self.report.counts["questions_added"] += len(new)
+
+    def finish(self, progress: Progress) -> None:
+        added = self.project.questions.filter(pk__gt=self.earlier)
+        if unfinished := added.filter(needs_wrong_choices=True).count():
+            settle_questions(added.filter(needs_wrong_choices=True), progress)
+            self.report.notes.append(
+                f"Annotators will be asked for the wrong choices of "
+                f"{counted(unfinished, 'question')} that came without any."
+            )
+        settle_photos(
+            Photo.objects.filter(pk__in=added.filter(photo__removed=True).values("photo"))
+        )
+        if self.moved:
+            self.report.notes.append(
+                f"Telling and pointing share {counted(self.moved, 'qa_id')}. "
+                f"{MOVED_BY:,} was added to the id of one question in each pair."
+            )
+        if self.differing:
+            self.report.notes.append(
+                f"The project has another version of {counted(len(self.differing), 'question')}, "
+                f"and keeps it: qa_id {some(self.differing)}."
+            )
+
+    def _renumbered(self, pair: Pair) -> Pair:
+        clashes = _points(pair) and pair.qa_id in self.dataset.qa_ids[False]
+        return self._moved(pair) if clashes else pair
+
+    def _moved(self, pair: Pair) -> Pair:
+        self.moved += 1
+        moved = pair._replace(qa_id=pair.qa_id + MOVED_BY)
+        if any(moved.qa_id in taken for taken in self.dataset.qa_ids.values()):
+            raise Conflict(f"A telling and a pointing question both have qa_id {pair.qa_id}.")
+        return moved
+
+    def _stored(self, qa_ids: list[int]) -> dict[int, Question]:
+        found = {}
+        for batch in bulk.batches(qa_ids, 10_000):
+            found |= {each.qa_id: each for each in self.project.questions.filter(qa_id__in=batch)}
+        return found
+
+    def _check_same(self, stored: Question, photo: Photo, pair: Pair) -> None:
+        same_words = stored.text == pair.text
+        if stored.photo_id != photo.pk or not (
+            same_words or stored.reviewed or comparable(stored.text) == comparable(pair.text)
+        ):
+            raise Conflict(
+                f"qa_id {pair.qa_id} already belongs to another question in this project "
+                f"(“{stored.text}”). Import the file into a new project."
+            )
+        self.report.counts["questions_known"] += 1
+        choices = pair.choices if _points(pair) else stored.text_choices()[: len(pair.choices)]
+        if not same_words or tuple(choices) != pair.choices:
+            self.differing.append(pair.qa_id)
+
+
+def _points(pair: Pair) -> bool:
+    return pair.type == POINTING_TYPE
+
+
+def _is_among(image: Image, stored: set[tuple[int, int, str]]) -> bool:
+    first = image.pairs[0]
+    return (image.image_id, first.qa_id, first.text) in stored
+
+
+def _row(photo: Photo, pair: Pair, box_pks: Mapping[int, int]) -> tuple[Any, ...]:
+    # Until its picture arrives, the file's name stands in for it.
+    key = question_key(photo.content.sha256 if photo.content else photo.name, pair.text)
+    truth, *wrong = pair.choices
+    answers = ("", "[]", box_pks[truth]) if _points(pair) else (truth, json.dumps(wrong), None)
+    return photo.pk, pair.qa_id, key, pair.type, pair.text, *answers, not wrong
