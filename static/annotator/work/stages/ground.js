@@ -32,7 +32,8 @@ export function mount({ task, refs, draft }) {
     picker.show({ suggested, boxed: boxed(), active });
     refs.prompt.hidden = !active;
     refs.noPrompt.hidden = Boolean(active);
-    refs.verb.textContent = boxed().some((mention) => sameMention(mention, active)) ? "Any more of" : "Draw a box round";
+    const hasBox = boxed().some((mention) => sameMention(mention, active));
+    refs.verb.textContent = hasBox ? "If there are more, box another" : "Draw a box round";
     refs.mention.textContent = active ? picker.textOf(active) : "";
     refs.next.hidden = !unboxed().some((mention) => !sameMention(mention, active));
     refs.submitLabel.textContent = editor.boxes.length ? "Submit" : "Nothing to box";
