@@ -3,7 +3,7 @@
 import math
 from statistics import NormalDist
 
-_Z = NormalDist().inv_cdf(0.975)
+Z_95 = NormalDist().inv_cdf(0.975)
 
 
 def share(part: float, whole: float) -> float | None:
@@ -18,8 +18,8 @@ def wilson(part: float, whole: float) -> tuple[float, float]:
     """The 95% score interval, which stays honest for small samples and shares near 0 or 1."""
     if not whole:
         return 0.0, 1.0
-    centre = (part + _Z**2 / 2) / (whole + _Z**2)
-    reach = _Z * math.sqrt(part * (whole - part) / whole + _Z**2 / 4) / (whole + _Z**2)
+    centre = (part + Z_95**2 / 2) / (whole + Z_95**2)
+    reach = Z_95 * math.sqrt(part * (whole - part) / whole + Z_95**2 / 4) / (whole + Z_95**2)
     return (0.0 if part == 0 else centre - reach), (1.0 if part == whole else centre + reach)
 
 

@@ -1,0 +1,34 @@
+from typing import Any
+
+from django.core.management import CommandParser
+
+from annotator.commands import SevenwCommand
+from annotator.projects import get_project
+from annotator.studies import STUDY_SIZE, start_study
+
+
+class Command(SevenwCommand):
+    help = "Open the human study, with and without the photo, on a sample of test questions."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("project")
+        parser.add_argument(
+            "--size",
+            type=int,
+            default=STUDY_SIZE,
+            help="the whole sample's size, counting earlier runs (default: %(default)s)",
+        )
+
+    def run(self, **options: Any) -> dict[str, Any]:
+        project = get_project(options["project"])
+        return start_study(project, size=options["size"], progress=self.progress)
+
+    def describe(self, result: dict[str, Any]) -> str:
+        types = ", ".join(f"{count:,} {kind}" for kind, count in result["by_type"].items() if count)
+        sample = f"Questions in the study: {result['questions']:,} ({types})."
+        if not result["added"]:
+            return f"{sample}\nNone was added: that takes a larger --size and test questions left."
+        return (
+            f"{sample}\nAdded now: {result['added']:,}. Answers wanted for them: "
+            f"{result['answers_added']:,}, at {result['seats']} a question in each condition."
+        )
