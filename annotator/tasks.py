@@ -3,6 +3,8 @@
 from celery import shared_task
 
 from annotator import jobs
+from annotator.analysis import cache
+from annotator.models import Project
 from annotator.queue.leases import release_expired
 
 
@@ -15,3 +17,8 @@ def run_job(job_id: int) -> None:
 def sweep() -> None:
     release_expired()
     jobs.requeue_lost()
+
+
+@shared_task
+def refresh_analysis(project_id: int, name: str) -> None:
+    cache.refresh(Project.objects.get(pk=project_id), name)

@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 from annotator.api import work
-from annotator.views.task_photo import task_photo
+from annotator.views.task_photo import quiz_photo, task_photo
 
 urlpatterns = [
     path("", include("annotator.views.staff.urls")),
@@ -10,5 +10,7 @@ urlpatterns = [
     path("api/v1/assignments/<int:assignment_id>/skip", work.Skip.as_view(), name="skip"),
     path("task-photos/<str:signature>", task_photo, name="task-photo"),
     path("api/v1/", include("annotator.api.workplace")),
+    path("api/v1/", include("annotator.api.quiz")),
+    path("quiz-photos/<str:signature>", quiz_photo, name="quiz-photo"),
     path("", include("annotator.views.workplace")),
 ]

@@ -16,6 +16,7 @@ from annotator.api.errors import ErrorSerializer
 from annotator.api.worker_auth import WorkerView
 from annotator.errors import NotFound, Refusal
 from annotator.models import Assignment, Report
+from annotator.quality import quiz
 from annotator.queue import answers
 from annotator.stages import STAGES
 from annotator.views.task_photo import task_image
@@ -84,7 +85,7 @@ class StageGuide(WorkerView):
             {
                 "guide": instructions.guide(rules, stage),
                 "needs_consent": bool(rules.consent_text) and worker.consented_at is None,
-                "needs_quiz": rules.quiz_required and not worker.quiz_passed,
+                "needs_quiz": quiz.bars_work(worker),
             }
         )
 

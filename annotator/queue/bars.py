@@ -83,15 +83,18 @@ def lasting(project: Project, stage: Stage, who: Who) -> str:
     return " AND ".join(conditions)
 
 
-def not_kept_blind(project: Project, team: Team, stage: Stage, who: Who) -> str:
+def not_kept_blind(
+    project: Project, team: Team, stage: Stage, who: Who, *, dispensable: bool = False
+) -> str:
     """True unless the team needs this worker not to see the photo, for its blind work.
 
     A team too small to finish anyway has to recruit, and a newcomer has seen nothing; so there
-    nobody is held back.
+    nobody is held back. Nor is a stage's only worker, unless the task is `dispensable`, as gold is.
     """
     needs = []
     if project.blind and project.closed_team and not stage.blind:
-        if len(team) >= project.people_needed and len(team.doing(stage.name)) > 1:
+        replaceable = dispensable or len(team.doing(stage.name)) > 1
+        if len(team) >= project.people_needed and replaceable:
             needs.append(_last_to_distract(team, who))
         if len(team) >= 2 * project.study_seats > 0:
             needs.append(_needed_for_study(team, who))

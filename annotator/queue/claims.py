@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from annotator.errors import Forbidden
 from annotator.models import Assignment, Task, Visit, Worker
+from annotator.quality import quiz
 from annotator.queue import sightings
 from annotator.queue.gold import gold_task_id
 from annotator.queue.leases import lapse_expired
@@ -45,7 +46,7 @@ def claim_several(
             task_id = search.next_task_id()
             if task_id is None:
                 break
-            assignments.append(_lease(worker, gold_task_id(search) or task_id, visit))
+            assignments.append(_lease(worker, gold_task_id(search, task_id) or task_id, visit))
         return assignments
 
 
@@ -73,10 +74,14 @@ def is_open_to(worker: Worker, stage: Stage, visit: Visit | None) -> bool:
     )
 
 
-def check_admitted(worker: Worker) -> None:
+def check_consent(worker: Worker) -> None:
     if worker.project.consent_text and worker.consented_at is None:
         raise Forbidden("Read and accept the project's consent text first.")
-    if worker.project.quiz_required and not worker.quiz_passed:
+
+
+def check_admitted(worker: Worker) -> None:
+    check_consent(worker)
+    if quiz.bars_work(worker):
         raise Forbidden("Pass the project's entry quiz first.")
 
 

@@ -9,6 +9,7 @@ from django.utils import timezone
 from annotator.errors import Conflict, Refusal
 from annotator.models import Decision, Grounding, Photo, Question, Task, User, Worker
 from annotator.pipeline.settle import settle_photos, settle_questions, settle_tasks
+from annotator.quality import gold_items
 from annotator.queue import offers
 from annotator.queue.leases import lapse
 from annotator.queue.lock import locked
@@ -170,6 +171,7 @@ def _settle(question: Question) -> None:
         settle_photos(Photo.objects.filter(pk=question.photo_id))
     else:
         settle_questions(Question.objects.filter(pk=question.pk))
+    gold_items.follow_review(question)
     question.refresh_from_db()
 
 
@@ -177,7 +179,8 @@ def _set_removed(photo: Photo, removed: bool) -> bool:
     photos = Photo.objects.filter(pk=photo.pk)
     changed = photos.exclude(removed=removed).update(removed=removed)
     photo.removed = removed
-    Task.objects.filter(photo=photo, gold=True).update(current=not removed)
+    for question in photo.questions.filter(gold__isnull=False):
+        gold_items.follow_review(question)
     settle_photos(photos)
     return bool(changed)
 

@@ -1,0 +1,37 @@
+"""How many of the questions that were put to a vote got through it (paper §3.1)."""
+
+from collections import Counter
+from typing import Any
+
+from django.db.models import Count, QuerySet
+
+from annotator.analysis.shares import estimate
+from annotator.models import Project, Question
+from annotator.wording import QUESTION_TYPES
+
+PUBLISHED = {"what": 0.92, "why": 0.63, "overall": 0.858}
+
+
+def acceptance_by_type(project: Project) -> dict[str, dict[str, Any]]:
+    passed, decided = tally(project, "type")
+    return {kind: rate(passed[kind], decided[kind]) for kind in QUESTION_TYPES} | {
+        "overall": rate(passed.total(), decided.total())
+    }
+
+
+def tally(project: Project, field: str) -> tuple[Counter[Any], Counter[Any]]:
+    """The questions passed and decided, by one of their fields. A reviewer's verdict counts."""
+    passed, decided = Counter[Any](), Counter[Any]()
+    for key, state, count in _decided(project).values_list(field, "state").annotate(n=Count("*")):
+        decided[key] += count
+        passed[key] += 0 if state == Question.State.REJECTED else count
+    return passed, decided
+
+
+def rate(passed: int, decided: int) -> dict[str, Any]:
+    return {"passed": passed, "decided": decided, **estimate(passed, decided)}
+
+
+def _decided(project: Project) -> QuerySet[Question]:
+    undecided = (Question.State.VOTING, Question.State.WITHDRAWN)
+    return project.questions.filter(votes_needed__gt=0).exclude(state__in=undecided)

@@ -1,0 +1,133 @@
+"""Analyses for pages, which cannot wait for a pass over a million votes.
+
+Each result is stored with a marker of the project's work. A small project's is worked out again
+on the spot when the marker moves; a large one's is handed to a Celery worker, and meanwhile the
+last result is given out, marked as no longer current.
+"""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db.models import Count, Max, OuterRef, Q, Subquery
+from django.utils import timezone
+
+from annotator import jobs
+from annotator.analysis.acceptance import acceptance_by_type
+from annotator.analysis.ambiguity import ambiguity_shares
+from annotator.analysis.objects import object_analysis
+from annotator.analysis.study import study_results
+from annotator.analysis.table1 import table_1
+from annotator.analysis.workers import worker_quality
+from annotator.models import Analysis, Assignment, Grounding, Project, Task, Visit
+
+ANALYSES: dict[str, Callable[[Project], Any]] = {
+    "table1": table_1,
+    "acceptance": acceptance_by_type,
+    "objects": object_analysis,
+    "ambiguity": ambiguity_shares,
+    "study": study_results,
+    "workers": worker_quality,
+}
+# Raise it when the shape of any result changes; stored results of another format are dropped.
+FORMAT = 1
+ON_THE_SPOT_UP_TO = 2000  # questions
+ASK_AGAIN_AFTER = timedelta(minutes=5)
+
+
+@dataclass(frozen=True)
+class Latest:
+    """`data` is None until a large project's analysis has finished once."""
+
+    data: Any
+    computed_at: datetime | None
+    current: bool
+
+
+def latest(project: Project, name: str) -> Latest:
+    return latest_of(project, name)[name]
+
+
+def latest_of(project: Project, *names: str) -> dict[str, Latest]:
+    now, small = marker(project), _is_small(project)
+    stored = {row.name: row for row in project.analyses.filter(name__in=names, format=FORMAT)}
+    results = {}
+    for name in names:
+        row = stored.get(name) or Analysis()
+        if row.marker != now and small:
+            row = _compute(project, name, now)
+        elif row.marker != now:
+            _request(project, name, row)
+        results[name] = Latest(row.data, row.computed_at, current=row.marker == now)
+    return results
+
+
+def doubtful_workers(project: Project) -> set[int]:
+    """The workers with a flag. In a large project the set may be some minutes old."""
+    recent = project.analyses.filter(
+        name="workers", format=FORMAT, computed_at__gt=timezone.now() - ASK_AGAIN_AFTER
+    )
+    ids = None if _is_small(project) else recent.values_list("data__doubtful", flat=True).first()
+    if ids is None:
+        ids = (latest(project, "workers").data or {}).get("doubtful", [])
+    return set(ids)
+
+
+def refresh(project: Project, name: str) -> None:
+    now = marker(project)
+    up_to_date = project.analyses.filter(name=name, format=FORMAT, marker=now)
+    if not up_to_date.update(requested_at=None):
+        _compute(project, name, now)
+
+
+def marker(project: Project) -> str:
+    """Differs after any answer, decision, import or change of rules. Reads indexes, mostly."""
+    own = Assignment.objects.filter(worker=OuterRef("pk"), submitted_at__isnull=False)
+    last_answer = Subquery(own.order_by("-submitted_at").values("submitted_at")[:1])
+    visits = Visit.objects.filter(worker__project=project)
+    signs = [
+        project.early_stop,
+        project.gold_accuracy,
+        sorted(project.questions.values_list("state").annotate(n=Count("*"))),
+        project.photos.aggregate(
+            **{split: Count("pk", filter=Q(split=split)) for split in ("train", "val", "test")}
+        ),
+        list(project.workers.order_by("pk").values_list("pk", last_answer)),
+        project.decisions.aggregate(Count("pk"), Count("undone_at")),
+        sorted(visits.values_list("state").annotate(n=Count("*"))),
+        list(project.gold_items.order_by("pk").values_list("task", "good", "in_quiz")),
+        Grounding.objects.aggregate(Max("pk")),
+        Task.objects.aggregate(Max("pk")),
+        _is_small(project) and project.questions.filter(ambiguity_seats__gt=0).count(),
+    ]
+    return hashlib.sha256(repr(signs).encode()).hexdigest()
+
+
+def _is_small(project: Project) -> bool:
+    return not project.questions.all()[ON_THE_SPOT_UP_TO:].exists()
+
+
+def _compute(project: Project, name: str, marker_before: str) -> Analysis:
+    """The marker is the one from before the work, so a change during it is not missed."""
+    began = timezone.now()
+    result = {
+        "data": ANALYSES[name](project),
+        "format": FORMAT,
+        "marker": marker_before,
+        "computed_at": began,
+        "requested_at": None,
+    }
+    return Analysis.objects.update_or_create(project=project, name=name, defaults=result)[0]
+
+
+def _request(project: Project, name: str, row: Analysis) -> None:
+    """Once, unless the request seems to have been lost."""
+    now = timezone.now()
+    if row.requested_at is None or row.requested_at < now - ASK_AGAIN_AFTER:
+        asked: dict[str, Any] = {"requested_at": now}
+        if row.pk is None:
+            asked |= {"format": FORMAT, "marker": "", "data": None, "computed_at": None}
+        Analysis.objects.update_or_create(project=project, name=name, defaults=asked)
+        jobs.wake("annotator.tasks.refresh_analysis", project.pk, name)

@@ -1,0 +1,94 @@
+"""The entry quiz, as annotators take it."""
+
+from typing import Any
+
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotator.api.errors import ErrorSerializer
+from annotator.api.worker_auth import WorkerView
+from annotator.models import QuizAnswer
+from annotator.quality import quiz
+from annotator.queue.claims import check_consent
+from annotator.stages.base import question_and_answer
+from annotator.views.task_photo import quiz_image
+
+
+class QuizStatus(serializers.Serializer):
+    state = serializers.CharField(help_text="not-needed, due, passed or failed")
+    total = serializers.IntegerField()
+    answered = serializers.IntegerField()
+    right = serializers.IntegerField()
+    needed = serializers.IntegerField()
+
+
+class QuizItem(serializers.Serializer):
+    id = serializers.IntegerField()
+    task = serializers.DictField(help_text="As a vote's.")
+
+
+class QuizNextReply(QuizStatus):
+    item = QuizItem(allow_null=True)
+
+
+class QuizAnswerRequest(serializers.Serializer):
+    item = serializers.IntegerField()
+    good = serializers.BooleanField()
+
+
+class QuizFeedback(serializers.Serializer):
+    right = serializers.BooleanField()
+    good = serializers.BooleanField(help_text="The right vote.")
+    explanation = serializers.CharField()
+
+
+class QuizAnswerReply(QuizStatus):
+    feedback = QuizFeedback()
+
+
+def _as_json(item: QuizAnswer) -> dict[str, Any]:
+    task = {**question_and_answer(item.task.subject), "image": quiz_image(item)}
+    return {"id": item.pk, "task": task}
+
+
+@extend_schema(tags=["annotators"])
+class Status(WorkerView):
+    @extend_schema(responses={200: QuizStatus, "4XX": ErrorSerializer})
+    def get(self, request: Request, project: str) -> Response:
+        """Whether you have the entry quiz to take, and how far you are."""
+        return Response(quiz.status(self.worker))
+
+
+@extend_schema(tags=["annotators"])
+class Next(WorkerView):
+    @extend_schema(request=None, responses={200: QuizNextReply, "4XX": ErrorSerializer})
+    def post(self, request: Request, project: str) -> Response:
+        """The item to answer: the same one until you do, and null once the quiz is not due."""
+        check_consent(self.worker)
+        item = quiz.next_item(self.worker)
+        return Response({**quiz.status(self.worker), "item": item and _as_json(item)})
+
+
+@extend_schema(tags=["annotators"])
+class Answer(WorkerView):
+    @extend_schema(
+        request=QuizAnswerRequest, responses={200: QuizAnswerReply, "4XX": ErrorSerializer}
+    )
+    def post(self, request: Request, project: str) -> Response:
+        """Vote on an item and learn the right vote. A different vote afterwards gives 409."""
+        body = QuizAnswerRequest(data=request.data)
+        body.is_valid(raise_exception=True)
+        feedback = quiz.answer(
+            self.worker, body.validated_data["item"], body.validated_data["good"]
+        )
+        return Response({**quiz.status(self.worker), "feedback": feedback})
+
+
+urlpatterns = [
+    path("projects/<slug:project>/quiz", Status.as_view()),
+    path("projects/<slug:project>/quiz/next", Next.as_view()),
+    path("projects/<slug:project>/quiz/answer", Answer.as_view()),
+]

@@ -1,0 +1,1 @@
+"""Keeping careless work out: gold items, the entry quiz, and suspension."""
