@@ -2,6 +2,11 @@
 
 from decimal import ROUND_HALF_UP, Decimal
 
+from django.core.exceptions import ValidationError
+from django.forms import DecimalField
+
+from annotator.errors import Refusal
+
 CENT = Decimal("0.01")
 ZERO = Decimal("0.00")
 
@@ -17,3 +22,13 @@ def from_minor_units(cents: float | Decimal) -> Decimal:
 
 def show(amount: Decimal, currency: str) -> str:
     return f"{to_cents(amount):,} {currency}"
+
+
+def read_amount(value: object, field: str, *, least: Decimal = CENT) -> Decimal:
+    """An amount as someone typed it. A fraction of a cent is refused, never rounded."""
+    reader = DecimalField(min_value=least, max_digits=9, decimal_places=2)
+    try:
+        return to_cents(reader.clean(value))
+    except ValidationError:
+        message = f"The {field} must be a number such as 1.50, from {least} to 9999999.99."
+        raise Refusal.at(field, f"{message} It was “{value}”.") from None

@@ -20,6 +20,7 @@ INSTALLED_APPS = [
     "sevenw",
     "annotator",
     "model",
+    "mturk",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -160,6 +161,16 @@ SPECTACULAR_SETTINGS = {
     "SERVE_INCLUDE_SCHEMA": False,
 }
 
+# Paid crowds. Mechanical Turk's credentials are found by boto3.
+
+SEVENW_MARKETS = {
+    "mturk": {"endpoint": env.str("SEVENW_MTURK_ENDPOINT", default="")},
+    "prolific": {
+        name: env.str(f"SEVENW_PROLIFIC_{name.upper()}", default="")
+        for name in ("endpoint", "token", "workspace", "project")
+    },
+}
+
 # Jobs
 
 REDIS_URL = env.str("REDIS_URL", default="")
@@ -172,6 +183,8 @@ CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_BEAT_SCHEDULE = {
     "sweep": {"task": "annotator.tasks.sweep", "schedule": 30, "options": {"expires": 30}},
+    "crowds": {"task": "mturk.tasks.sync_all", "schedule": 60, "options": {"expires": 60}},
+    "crowds-in-full": {"task": "mturk.tasks.sync_all", "schedule": 3600, "args": [False]},
 }
 # A gpu worker that is silent for this long is taken for dead, and another resumes its run.
 SEVENW_GPU_LOST_SECONDS = env.float("SEVENW_GPU_LOST_SECONDS", default=60)

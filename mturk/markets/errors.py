@@ -4,12 +4,14 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
+from annotator.errors import Refusal
+
 T = TypeVar("T")
 
 RETRY_PAUSES: tuple[float, ...] = (0.25, 1.0, 3.0)
 
 
-class MarketError(Exception):
+class MarketError(Refusal):
     """The message is a sentence for the user."""
 
 

@@ -2,6 +2,7 @@ import pytest
 
 from mturk.local import LOCAL_MARKETS
 from mturk.markets import MARKETS, errors
+from tests.mturk.crowd import Crowd
 
 
 @pytest.fixture(autouse=True)
@@ -24,3 +25,8 @@ def local(market_name):
 @pytest.fixture
 def market(market_name, local):
     return MARKETS[market_name](local.endpoint)
+
+
+@pytest.fixture
+def crowd(project, market_name, local, settings):
+    return Crowd(project, market_name, local, settings)

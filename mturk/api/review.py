@@ -1,0 +1,78 @@
+"""Staff API: submissions, bonuses and exclusions."""
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import OpenApiParameter
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from mturk import bonuses, decisions, exclusions
+from mturk.api import serializers as shapes
+from mturk.api.base import CrowdsView, described
+from mturk.models import Exclusion, Submission
+from mturk.status import submissions_of
+
+
+class Submissions(CrowdsView):
+    @described(
+        shapes.SubmissionReply(many=True),
+        parameters=[
+            OpenApiParameter("show", enum=["waiting", *Submission.Status.values]),
+            OpenApiParameter("q", description="A worker's or a submission's id in the market."),
+        ],
+    )
+    def get(self, request: Request, project: str) -> Response:
+        """Newest first."""
+        show, search = request.GET.get("show"), request.GET.get("q", "")
+        found = submissions_of(self.project, show=show, search=search)
+        return self.paged(found, shapes.SubmissionReply)
+
+
+class Decide(CrowdsView):
+    @described(shapes.SubmissionReply, body=shapes.PayDecisionBody)
+    def post(self, request: Request, project: str, submission_id: int) -> Response:
+        """Approve, reject, or reverse a rejection. A repeat changes nothing."""
+        found = get_object_or_404(submissions_of(self.project), pk=submission_id)
+        asked = self.read(shapes.PayDecisionBody)
+        decisions.decide(found, asked["decision"], reason=asked["reason"], user=self.user)
+        return Response(shapes.SubmissionReply(found).data)
+
+
+class GrantBonus(CrowdsView):
+    @described(shapes.BonusReply, body=shapes.BonusBody)
+    def post(self, request: Request, project: str, submission_id: int) -> Response:
+        """Pay a bonus. A repeat pays nothing more."""
+        found = get_object_or_404(submissions_of(self.project), pk=submission_id)
+        bonus = bonuses.grant(found, user=self.user, **self.read(shapes.BonusBody))
+        return Response(shapes.BonusReply(bonus).data)
+
+
+class ResolveBonus(CrowdsView):
+    @described(shapes.BonusReply, body=shapes.ResolveBonusBody)
+    def post(self, request: Request, project: str, bonus_id: int) -> Response:
+        """Record what the market's site shows for a bonus whose outcome is unknown."""
+        bonus = bonuses.find_bonus(self.project, bonus_id)
+        bonuses.resolve(bonus, **self.read(shapes.ResolveBonusBody))
+        return Response(shapes.BonusReply(bonus).data)
+
+
+class Exclusions(CrowdsView):
+    @described(shapes.ExclusionReply(many=True))
+    def get(self, request: Request, project: str) -> Response:
+        """Workers who are offered no more of this project."""
+        rows = Exclusion.objects.filter(project=self.project).order_by("-pk")
+        return self.paged(rows, shapes.ExclusionReply)
+
+    @described(shapes.ExclusionReply, body=shapes.ExclusionBody, status=201)
+    def post(self, request: Request, project: str) -> Response:
+        """Exclude a worker and, with `block`, have Mechanical Turk block them too."""
+        added = exclusions.exclude(self.project, **self.read(shapes.ExclusionBody))
+        return Response(shapes.ExclusionReply(added).data, 201)
+
+
+class Readmit(CrowdsView):
+    @described(None, status=204)
+    def delete(self, request: Request, project: str, exclusion_id: int) -> Response:
+        """Undo an exclusion, and lift its block."""
+        found = get_object_or_404(Exclusion, project=self.project, pk=exclusion_id)
+        exclusions.readmit(self.project, found.market, found.worker_id)
+        return Response(status=204)

@@ -1,0 +1,1 @@
+"""The subcommands that `mturk` and `prolific` share."""

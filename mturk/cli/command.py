@@ -1,0 +1,184 @@
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandParser
+
+from annotator.commands import SevenwCommand
+from annotator.errors import Refusal
+from annotator.models import Project
+from annotator.projects import get_project
+from annotator.safe_csv import as_csv
+from mturk import (
+    autopilot,
+    bonuses,
+    costs,
+    decisions,
+    ending,
+    exclusions,
+    piece_rates,
+    publishing,
+    status,
+    sync,
+    terms,
+    wages,
+)
+from mturk.cli import wording
+from mturk.cli.arguments import add_subcommands
+from mturk.local import LOCAL_MARKETS
+from mturk.models import Submission
+from mturk.money import read_amount, show
+from mturk.quotes import quote
+from mturk.rehearsal import rehearse
+
+# What --json prints, and the same in words.
+Result = tuple[Any, str]
+
+
+class MarketCommand(SevenwCommand):
+    """Each subcommand is the method `do_` + its name."""
+
+    market: str
+    project: Project
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        add_subcommands(parser)
+
+    def run(self, **options: Any) -> Any:
+        self.options = options
+        if "project" in options:
+            self.project = get_project(options["project"])
+        result, self.words = getattr(self, "do_" + options["action"].replace("-", "_"))(**options)
+        return result
+
+    def describe(self, result: Any) -> str:
+        return self.words
+
+    def tell(self, text: str) -> None:
+        if self.options["json"]:
+            self.stderr.write(text, style_func=str)
+        else:
+            self.stdout.write(text)
+            self.stdout.flush()
+
+    def ask(self, question: str) -> None:
+        if not self.options["yes"]:
+            self.stderr.write(f"{question} [y/N] ", style_func=str, ending="")
+            self.stderr.flush()
+            if sys.stdin.readline().strip().lower() not in {"y", "yes"}:
+                raise Refusal("Nothing was done. Answer yes, or pass --yes.")
+
+    def do_publish(self, stage: str, reward: str, budget: str | None, **more: Any) -> Result:
+        options = {name: more[name] for name in terms.OPTIONS}
+        batch = terms.draft_batch(
+            self.project, market=self.market, stage=stage, reward=reward, **options
+        )
+        priced = quote(batch, budget=budget)
+        self.tell("\n".join([wording.table(priced.rows()), *priced.warnings]))
+        if priced.obstacle:
+            raise Refusal(priced.obstacle)
+        if more["autopilot"]:
+            self.ask("Publish this, and more as work opens, up to the budget?")
+            autopilot.engage(priced)
+        else:
+            if priced.visits or priced.unsent:
+                self.ask(f"Publish {priced.visits + priced.unsent} visits?")
+            publishing.commit(priced)
+        sent = publishing.send_unsent(
+            self.project, market=self.market, live=batch.live, progress=self.progress
+        )
+        words = f"Published {sent['published']} visits." if sent["published"] else "Nothing to add."
+        return {**sent, "quote": priced.as_json()}, words
+
+    def do_sync(self, **_: Any) -> Result:
+        outcome = sync.sync(self.project, market=self.market, progress=self.progress)
+        if outcome["problems"]:
+            self.tell(wording.synced(outcome))
+            raise Refusal(" ".join(outcome["problems"][:3]))
+        return outcome, wording.synced(outcome)
+
+    def do_status(self, **_: Any) -> Result:
+        report = status.status(self.project, market=self.market)
+        return report, wording.status(report)
+
+    def do_stop(self, stage: str | None, **_: Any) -> Result:
+        stopped = ending.stop(self.project, market=self.market, stage=stage)
+        outcome, words = self.do_sync()
+        advice = "Anyone still at work can finish, and is paid by a later sync."
+        return {
+            "withdrawn": stopped,
+            **outcome,
+        }, f"Listings withdrawn: {stopped}. {advice}\n{words}"
+
+    def do_submissions(self, **options: Any) -> Result:
+        found = status.submissions_of(self.project, market=self.market, show=options["status"])
+        rows = list(found.values("key", "worker_id", "status", "concern", "submitted_at"))
+        return rows, wording.records(rows, "key worker_id status concern")
+
+    def _decide(self, action: str, reason: str = "", **_: Any) -> Result:
+        decisions.decide(submission := self._submission(), action, reason=reason)
+        words = f"Submission {submission} is {submission.status}."
+        return {"submission": submission.key, "status": submission.status}, words
+
+    do_approve = do_reject = do_reverse = _decide
+
+    def do_bonus(self, amount: str, reason: str, **_: Any) -> Result:
+        submission = self._submission()
+        money = show(read_amount(amount, "amount"), submission.listing.batch.currency)
+        self.ask(f"Pay {submission.worker_id} a bonus of {money}, plus the market's fee?")
+        bonus = bonuses.grant(submission, amount, reason)
+        return {"id": bonus.pk, "state": bonus.state}, f"Bonus {bonus.pk} is {bonus.state}."
+
+    def do_resolve(self, bonus: int, outcome: str, **_: Any) -> Result:
+        bonuses.resolve(bonuses.find_bonus(self.project, bonus), paid=outcome == "paid")
+        return {"id": bonus, "outcome": outcome}, f"Bonus {bonus} is recorded as {outcome}."
+
+    def do_top_up(self, wage: str, stage: str | None, live: bool, **_: Any) -> Result:
+        priced = wages.quote_top_up(self.project, wage, live=live, market=self.market, stage=stage)
+        if not priced.bonuses:
+            where = "live work" if live else "the sandbox (--live is for real work)"
+            return priced.as_json(), f"Nobody in {where} earned less than that."
+        cost = f"{len(priced.bonuses)} bonuses, {show(priced.total, priced.currency)} with fees"
+        self.ask(f"Pay {cost}?")
+        wages.commit_top_up(self.project, priced)
+        self.do_sync()
+        return priced.as_json(), f"Paid {cost}."
+
+    def do_exclude(self, worker: str, reason: str, block: bool, **_: Any) -> Result:
+        exclusions.exclude(self.project, self.market, worker, reason=reason, block=block)
+        return {"excluded": worker}, f"{worker} is {'blocked' if block else 'excluded'}."
+
+    def do_readmit(self, worker: str, **_: Any) -> Result:
+        exclusions.readmit(self.project, self.market, worker)
+        return {"readmitted": worker}, f"{worker} may take work published from now on."
+
+    def do_delete(self, **_: Any) -> Result:
+        result = ending.delete_finished(self.project, market=self.market, progress=self.progress)
+        return result, f"Finished listings cleared: {result['deleted']}."
+
+    def do_ledger(self, file: str, by_question: bool, sandbox: bool, **_: Any) -> Result:
+        piece_rates.accrue(self.project)
+        rows = costs.question_rows if by_question else costs.ledger_rows
+        Path(file).write_bytes(as_csv(rows(self.project, live=not sandbox)))
+        return {"file": file}, f"Wrote {file}."
+
+    def do_rehearse(self, seed: int, **_: Any) -> Result:
+        result = rehearse(self.market, seed=seed, tell=self.tell)
+        return result, f"The ledger equals the market's charges: {result['ledger']}."
+
+    def do_local(self, port: int, **_: Any) -> Result:
+        if not 0 <= port <= 65535:
+            raise Refusal("The port must be from 0 to 65535.")
+        with LOCAL_MARKETS[self.market](port=port) as local:
+            self.tell(
+                f"Publish with SEVENW_{self.market.upper()}_ENDPOINT={local.endpoint} set, then "
+                f"open {local.endpoint}/ to work. Ctrl-C stops it, and it forgets everything."
+            )
+            with suppress(KeyboardInterrupt):
+                threading.Event().wait()
+        return {}, "Stopped."
+
+    def _submission(self) -> Submission:
+        return decisions.find_submission(self.project, self.options["submission"])

@@ -1,0 +1,68 @@
+"""Results as text for a terminal."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from mturk.money import show
+
+
+def table(rows: Iterable[Sequence[Any]]) -> str:
+    cells = [["" if cell is None else str(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+
+
+def records(rows: Iterable[dict[str, Any]], columns: str) -> str:
+    names = columns.split()
+    header = [name.replace("_", " ") for name in names]
+    return table([header, *([row[name] for name in names] for row in rows)])
+
+
+def synced(outcome: dict[str, Any]) -> str:
+    return (
+        "New submissions: {new_submissions}. Decisions carried out: {decided}. "
+        "Visits dropped as never submitted: {voided}. Visits published: {published}."
+    ).format(**outcome)
+
+
+def status(report: dict[str, Any]) -> str:
+    columns = "id stage live reward visits unsent on_offer submitted approved rejected"
+    parts = [records(report["batches"], columns) if report["batches"] else "Nothing is published."]
+    parts += [_books(name, report[name]) for name in ("live", "sandbox") if report[name]]
+    notes = [
+        f"Autopilot is on for {each['stage']}. {each['note']}" for each in report["autopilots"]
+    ]
+    if report["waiting_for_review"]:
+        notes.append(
+            f"Waiting for your decision: {report['waiting_for_review']}. "
+            "List them with `submissions --status waiting`."
+        )
+    notes += [
+        "Bonus {id} of {amount} for submission {submission} may or may not have been paid. "
+        "Look it up on the market's site, then use `resolve`.".format(**bonus)
+        for bonus in report["unknown_bonuses"]
+    ]
+    notes += [f"Batch {each['id']}: {each['error']}" for each in report["batches"] if each["error"]]
+    notes += [f"At the last sync: {problem}" for problem in report["problems"]]
+    return "\n\n".join([*parts, *(["\n".join(notes)] if notes else [])])
+
+
+def _books(name: str, books: dict[str, Any]) -> str:
+    money = [
+        f"{label} {show(books[label], books['currency'])}"
+        for label in ("spent", "promised", "budget", "left")
+        if books[label] is not None
+    ]
+    lines = [f"{name.capitalize()}: {', '.join(money)}."]
+    if books["spent"] and books["accepted_questions"]:
+        lines.append(
+            "Each of {accepted_questions} accepted questions cost "
+            "{cost_per_accepted_question} {currency}.".format(**books)
+        )
+    lines += [
+        "Hourly pay in {stage}: {overall} over {visits} visits; the lowest was {lowest}.".format(
+            **row
+        )
+        for row in books["hourly_pay"]
+    ]
+    return "\n".join(lines)

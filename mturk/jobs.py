@@ -1,0 +1,52 @@
+"""Handing market calls to Celery, so that no page waits for hundreds of them."""
+
+from typing import Any
+
+from annotator import jobs
+from annotator.models import Job, Project, User
+from mturk import autopilot, ending, publishing, sync, wages
+from mturk.markets import MARKETS
+from mturk.models import Batch
+from mturk.quotes import Quote, quote
+from mturk.terms import OPTIONS, draft_batch
+
+
+def quote_for(project: Project, user: User, asked: dict[str, Any]) -> Quote:
+    """From the publish form's fields, or the API's."""
+    options: dict[str, Any] = {
+        name: asked.get(name) for name in ("market", "stage", "reward", *OPTIONS)
+    }
+    batch = draft_batch(project, user=user, **options)
+    return quote(batch, budget=asked.get("budget"), max_total=asked.get("max_total"))
+
+
+def start_publishing(agreed: Quote, *, keep_going: bool) -> tuple[Batch | None, Job]:
+    terms = agreed.batch
+    batch = autopilot.engage(agreed) if keep_going else publishing.commit(agreed)
+    return batch, jobs.start(
+        terms.project,
+        publishing.send_unsent,
+        title=f"Publish on {terms.get_market_display()}",
+        user=terms.user,
+        market=terms.market,
+        live=terms.live,
+    )
+
+
+def start_sync(project: Project, user: User, title: str = "Sync with the markets") -> Job:
+    return jobs.start(project, sync.sync, title=title, user=user)
+
+
+def start_stopping(project: Project, user: User, *, market: str, stage: str | None) -> Job:
+    ending.stop(project, market=market, stage=stage)
+    return start_sync(project, user, "Take work off the market")
+
+
+def start_top_up(project: Project, user: User, agreed: wages.TopUp, *, max_total: object) -> Job:
+    wages.commit_top_up(project, agreed, max_total=max_total, user=user)
+    return start_sync(project, user, "Pay the top-up")
+
+
+def start_deleting(project: Project, user: User, *, market: str) -> Job:
+    title = f"Clear finished work from {MARKETS[market].label}"
+    return jobs.start(project, ending.delete_finished, title=title, user=user, market=market)

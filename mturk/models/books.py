@@ -1,0 +1,99 @@
+"""A project's money: its cap, the ledger, and in-house pay."""
+
+from typing import Any, NoReturn
+
+from django.db import models
+
+from annotator.models import Assignment, Project, User, Worker
+from mturk.models.offers import Listing, new_secret
+from mturk.models.work import Submission
+
+APPEND_ONLY = "Ledger entries are never changed or deleted. Add one that corrects it."
+
+
+class Account(models.Model):
+    """Whatever promises or records a project's money locks this row first."""
+
+    project = models.OneToOneField(Project, models.CASCADE, related_name="+")
+    budget = models.DecimalField(max_digits=12, decimal_places=2, null=True, blank=True)
+    currency = models.CharField(max_length=3, default="USD", help_text="Of real money.")
+    key = models.CharField(max_length=64, default=new_secret, help_text="Names it in the markets.")
+    synced_at = models.DateTimeField(null=True, blank=True)
+    problems = models.JSONField(default=list, blank=True, help_text="Those of the last sync.")
+
+
+class EntryQuerySet(models.QuerySet["Entry"]):
+    def update(self, **fields: Any) -> NoReturn:
+        raise TypeError(APPEND_ONLY)
+
+    def delete(self) -> NoReturn:
+        raise TypeError(APPEND_ONLY)
+
+
+class Entry(models.Model):
+    """Money that a market has taken, or that an in-house annotator has earned."""
+
+    class Kind(models.TextChoices):
+        REWARD = "reward"
+        BONUS = "bonus"
+        CORRECTION = "correction", "Fee correction"
+        PIECE = "piece", "Piece rate"
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="+", db_index=False)
+    key = models.CharField(max_length=100, unique=True, help_text="Names the event, so once only.")
+    kind = models.CharField(max_length=10, choices=Kind)
+    live = models.BooleanField(help_text="Real money. The rest is the sandbox's.")
+    market = models.CharField(max_length=20, blank=True)
+    stage = models.CharField(max_length=20)
+    payee = models.CharField(max_length=200, blank=True)
+    amount = models.DecimalField(max_digits=10, decimal_places=2, help_text="To the worker.")
+    fee = models.DecimalField(max_digits=10, decimal_places=2, help_text="To the market.")
+    currency = models.CharField(max_length=3)
+    note = models.TextField(blank=True)
+    listing = models.ForeignKey(
+        Listing, models.PROTECT, null=True, blank=True, related_name="entries"
+    )
+    submission = models.ForeignKey(
+        Submission, models.PROTECT, null=True, blank=True, related_name="entries"
+    )
+    assignment = models.OneToOneField(
+        Assignment, models.PROTECT, null=True, blank=True, related_name="ledger_entry"
+    )
+    worker = models.ForeignKey(Worker, models.PROTECT, null=True, blank=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = EntryQuerySet.as_manager()
+
+    class Meta:
+        verbose_name_plural = "ledger entries"
+        indexes = [
+            models.Index(
+                fields=["project", "live", "stage", "kind", "amount", "fee"], name="entry_totals"
+            )
+        ]
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        if not self._state.adding:
+            raise TypeError(APPEND_ONLY)
+        super().save(*args, **kwargs)
+
+    def delete(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise TypeError(APPEND_ONLY)
+
+
+class PieceRate(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    stage = models.CharField(max_length=20)
+    rate = models.DecimalField(max_digits=6, decimal_places=2)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "stage"], name="one_piece_rate")]
+
+
+class Payout(models.Model):
+    """A note that an in-house annotator was handed what they had earned. It is no new cost."""
+
+    worker = models.ForeignKey(Worker, models.PROTECT, related_name="+")
+    amount = models.DecimalField(max_digits=10, decimal_places=2)
+    user = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)

@@ -1,0 +1,75 @@
+"""Staff pages: what is on offer, and publishing more."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from annotator.errors import Refusal
+from annotator.models import Project
+from annotator.views.staff.base import StaffRequest, go_back, owner_page, page_of, refusals_to
+from mturk import jobs
+from mturk.budget import account_of
+from mturk.forms import PublishForm
+from mturk.markets import MARKETS
+from mturk.status import status
+
+
+@owner_page
+def overview(request: StaffRequest, project: Project) -> HttpResponse:
+    report = status(project)
+    latest = project.jobs.filter(function__startswith="mturk.").order_by("pk").last()
+    context = {
+        "report": report,
+        "page": page_of(request, report["batches"], 20),
+        "job": latest if latest and latest.state != latest.State.DONE else None,
+        "uses_mturk": any(each["market"] == "mturk" for each in report["batches"]),
+    }
+    return render(request, "mturk/overview.html", context)
+
+
+@owner_page
+def publish(request: StaffRequest, project: Project) -> HttpResponse:
+    """The form, then the quote, then publishing for no more than the quoted total."""
+    initial = {"budget": account_of(project).budget, "stage": request.GET.get("stage")}
+    form = PublishForm(request.POST or None, initial=initial)
+    if form.is_valid() and "change" not in request.POST:
+        asked = form.cleaned_data
+        with refusals_to(form):
+            priced = jobs.quote_for(project, request.user, asked)
+            if asked["max_total"] is None:
+                return render(request, "mturk/quote.html", {"form": form, "quote": priced})
+            batch, _ = jobs.start_publishing(priced, keep_going=asked["autopilot"])
+            if not batch and not asked["autopilot"]:
+                messages.info(request, "What is on offer already covers the open work.")
+            return redirect("crowds", project.slug)
+    return render(request, "mturk/publish.html", {"form": form})
+
+
+@owner_page
+@require_POST
+def sync_now(request: StaffRequest, project: Project) -> HttpResponse:
+    jobs.start_sync(project, request.user)
+    return go_back(request)
+
+
+@owner_page
+@require_POST
+def stop(request: StaffRequest, project: Project) -> HttpResponse:
+    stage = request.POST.get("stage")
+    jobs.start_stopping(project, request.user, market=_market(request), stage=stage)
+    messages.success(request, "Stopping. Anyone still at work can finish, and will be paid.")
+    return go_back(request)
+
+
+@owner_page
+@require_POST
+def delete_finished(request: StaffRequest, project: Project) -> HttpResponse:
+    jobs.start_deleting(project, request.user, market=_market(request))
+    return go_back(request)
+
+
+def _market(request: StaffRequest) -> str:
+    if (name := request.POST.get("market", "")) not in MARKETS:
+        raise Refusal("Choose a market.")
+    return name

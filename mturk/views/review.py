@@ -1,0 +1,105 @@
+"""Staff pages: deciding on submissions, bonuses and exclusions."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from annotator.errors import Refusal
+from annotator.models import Assignment, Project
+from annotator.views.staff.base import StaffRequest, go_back, owner_page, page_of, refusals_to
+from mturk import bonuses, decisions, exclusions
+from mturk.forms import ExclusionForm
+from mturk.models import Exclusion, Submission
+from mturk.status import submissions_of
+
+
+@owner_page
+def submissions(request: StaffRequest, project: Project) -> HttpResponse:
+    show, search = request.GET.get("show", ""), request.GET.get("q", "")
+    context = {
+        "page": page_of(request, submissions_of(project, show=show, search=search)),
+        "choices": [("", "All"), ("waiting", "Waiting for you"), *Submission.Status.choices],
+        "show": show,
+        "search": search,
+    }
+    return render(request, "mturk/submissions.html", context)
+
+
+@owner_page
+def submission(request: StaffRequest, project: Project, submission_id: int) -> HttpResponse:
+    found = get_object_or_404(submissions_of(project), pk=submission_id)
+    if request.method == "POST":
+        try:
+            messages.success(request, _act(request, found))
+            return redirect(request.path)
+        except Refusal as refusal:  # shown here, so that a long reason need not be typed again
+            messages.error(request, refusal.detail)
+    given = Assignment.objects.filter(visit__attempt__submission=found, answer__isnull=False)
+    context = {
+        "submission": found,
+        "batch": found.listing.batch,
+        "answers": [
+            (each, _in_words(each.answer))
+            for each in given.select_related("task__question", "task__photo").order_by("pk")
+        ],
+    }
+    return render(request, "mturk/submission.html", context)
+
+
+def _act(request: StaffRequest, found: Submission) -> str:
+    sent, user = request.POST, request.user
+    if (action := sent.get("action", "")) == "bonus":
+        bonus = bonuses.grant(found, sent.get("amount"), sent.get("note", ""), user=user)
+        return f"The bonus of {bonus.amount} is {bonus.state}."
+    if action not in Submission.Decision.values:
+        raise Refusal("Choose what to do with this submission.")
+    decisions.decide(found, action, reason=sent.get("reason", ""), user=user)
+    return f"The submission is {found.status}."
+
+
+def _in_words(answer: Any) -> str:
+    """Any stage's answer on one line, with a box known by its name."""
+    if isinstance(answer, list):
+        return "; ".join(map(_in_words, answer)) or "none"
+    if not isinstance(answer, dict):
+        return str(answer)
+    if "width" in answer:
+        return f"[{answer['name']}]"
+    return " ".join(
+        f"{key}: {'yes' if value else 'no'}" if isinstance(value, bool) else _in_words(value)
+        for key, value in answer.items()
+        if key not in {"milliseconds", "picked"}
+    )
+
+
+@owner_page
+@require_POST
+def resolve_bonus(request: StaffRequest, project: Project, bonus_id: int) -> HttpResponse:
+    bonus, outcome = bonuses.find_bonus(project, bonus_id), request.POST.get("outcome")
+    if outcome not in {"paid", "unpaid"}:
+        raise Refusal("Say whether the bonus was paid.")
+    bonuses.resolve(bonus, paid=outcome == "paid")
+    messages.success(request, f"The bonus is recorded as {outcome}.")
+    return go_back(request)
+
+
+@owner_page
+def excluded(request: StaffRequest, project: Project) -> HttpResponse:
+    form = ExclusionForm(request.POST or None, initial=request.GET.dict())
+    if form.is_valid():
+        with refusals_to(form):
+            exclusions.exclude(project, **form.cleaned_data)
+            return redirect(request.path)
+    rows = Exclusion.objects.filter(project=project).order_by("-pk")
+    return render(request, "mturk/excluded.html", {"form": form, "page": page_of(request, rows)})
+
+
+@owner_page
+@require_POST
+def readmit(request: StaffRequest, project: Project, exclusion_id: int) -> HttpResponse:
+    found = get_object_or_404(Exclusion, project=project, pk=exclusion_id)
+    exclusions.readmit(project, found.market, found.worker_id)
+    return go_back(request)

@@ -1,0 +1,72 @@
+"""The page that paid workers open. It uses no cookies: a cross-site frame may be given none."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_POST, require_safe
+
+from annotator.api.errors import status_of
+from annotator.errors import Refusal
+from annotator.instructions import guide
+from annotator.views.framing import allow_framing
+from mturk import arrivals
+from mturk.connect import market_of
+from mturk.markets.base import Arrival, FinishStep
+from mturk.markets.errors import Unavailable, Uncertain
+from mturk.models import Listing
+
+
+@require_safe
+@never_cache
+def visit_page(request: HttpRequest, secret: str) -> HttpResponse:
+    """Showing the page reserves nothing. Its script asks for the visit."""
+    try:
+        batch = arrivals.find_listing(secret).batch
+    except Refusal as refusal:
+        return HttpResponse(refusal.detail, content_type="text/plain", status=404)
+    market = market_of(batch)
+    context = {"batch": batch, "market": market, "guide": None, "problem": ""}
+    try:
+        if market.read_arrival(request.GET.dict()) is None:
+            context["guide"] = guide(batch.project, batch.stage)
+    except Refusal as refusal:
+        context["problem"] = refusal.detail
+
+    page = render(request, "mturk/visit.html", context, status=400 if context["problem"] else 200)
+    sites = market.site_origins()
+    return allow_framing(page, framed_by=sites, posts_to=sites) if sites else page
+
+
+@csrf_exempt
+@require_POST
+def start_visit(request: HttpRequest, secret: str) -> JsonResponse:
+    return _step(arrivals.start, request, secret)
+
+
+@csrf_exempt
+@require_POST
+def finish_visit(request: HttpRequest, secret: str) -> JsonResponse:
+    return _step(arrivals.finish, request, secret)
+
+
+def _step(
+    action: Callable[[Listing, Arrival], arrivals.Sitting | FinishStep],
+    request: HttpRequest,
+    secret: str,
+) -> JsonResponse:
+    try:
+        listing = arrivals.find_listing(secret)
+        if not (arrival := market_of(listing.batch).read_arrival(request.GET.dict())):
+            raise Refusal("This is a preview. Accept the work to start it.")
+        result = action(listing, arrival)
+    except (Unavailable, Uncertain):
+        # The market's own words are about our account, and are not for workers.
+        detail = "Your place could not be checked just now."
+        return JsonResponse({"detail": detail, "fields": {}}, status=503)
+    except Refusal as refusal:
+        return JsonResponse({"detail": refusal.detail, "fields": {}}, status=status_of(refusal))
+    return JsonResponse({"finish" if isinstance(result, FinishStep) else "work": asdict(result)})
