@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from annotator.instructions import DEFAULTS
 from annotator.models import Assignment, Question, Worker
+from annotator.quality import quiz
 from annotator.queue.claims import count_available
 from annotator.queue.stalls import why_no_work
 from annotator.stages import STAGES
@@ -47,11 +48,12 @@ def workload(worker: Worker) -> Workload:
     questions = worker.questions.aggregate(
         written=Count("pk"), accepted=Count("pk", filter=Q(state=Question.State.ACCEPTED))
     )
+    failed_quiz = quiz.bars_work(worker) and not quiz.is_due(worker)
     return Workload(
         project=str(worker.project),
         name=worker.name,
         stages=[
-            _stage_workload(worker, stage, done.get(stage, 0))
+            _stage_workload(worker, stage, done.get(stage, 0), failed_quiz)
             for stage in STAGES
             if stage in done or _is_listed(worker, stage)
         ],
@@ -71,8 +73,9 @@ def _is_listed(worker: Worker, stage: str) -> bool:
     return worker.project.tasks.filter(stage=stage, free__gt=0).exists() or held.exists()
 
 
-def _stage_workload(worker: Worker, stage: str, done: int) -> StageWorkload:
-    available = count_available(worker, stage, at_most=COUNT_UP_TO + 1)
+def _stage_workload(worker: Worker, stage: str, done: int, failed_quiz: bool) -> StageWorkload:
+    available = 0 if failed_quiz else count_available(worker, stage, at_most=COUNT_UP_TO + 1)
+    reason = "You did not pass the entry quiz." if failed_quiz else ""
     return StageWorkload(
         stage=stage,
         title=DEFAULTS[stage].title,
@@ -80,5 +83,5 @@ def _stage_workload(worker: Worker, stage: str, done: int) -> StageWorkload:
         open=min(available, COUNT_UP_TO),
         more=available > COUNT_UP_TO,
         done=done,
-        reason="" if available else why_no_work(worker, STAGES[stage]),
+        reason="" if available else reason or why_no_work(worker, STAGES[stage]),
     )

@@ -32,6 +32,11 @@ export function say(node, text) {
   node.hidden = !text;
 }
 
+/** Enter alone: with Ctrl it submits, and in an input method it only confirms a word. */
+export function isPlainEnter({ key, ctrlKey, metaKey, isComposing }) {
+  return key === "Enter" && !ctrlKey && !metaKey && !isComposing;
+}
+
 export const plural = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 const ICONS = {

@@ -46,7 +46,8 @@ function fillTeam(refs, homes, team, token, linkTo) {
     if (!homes[place]) return [];
     const { name, stages } = homes[place];
     const open = stages.reduce((sum, stage) => sum + stage.open, 0);
-    const count = html("span", { class: open ? "badge" : "badge plain" }, waitingText(open, stages.some(({ more }) => more)));
+    const isMore = stages.some(({ more }) => more);
+    const count = html("span", { class: open ? "badge" : "badge plain" }, waitingText(open, isMore));
     count.append(html("span", { class: "visually-hidden" }, " waiting"));
     return html("a", { class: "chip", href: linkTo({ token: member }), "aria-current": member === token }, name, " ", count);
   }));
@@ -84,7 +85,7 @@ export function showHome({ root, project, token, team, linkTo, notice }) {
     stopping.abort();
     const message = clone("message");
     message.title.textContent = "This link does not work";
-    message.text.textContent = token ? error.message : "Open the whole personal link that you were given, including the part after the #.";
+    message.text.textContent = token ? error.message : "Open the whole of your link, including the part after the #.";
     root.replaceChildren(html("main", {}, message.root));
   }
 

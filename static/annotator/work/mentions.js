@@ -1,7 +1,7 @@
 // The words of a question and its answer, among which one mention at a time is picked.
 // A mention is {in: "question" or "answer", start, end}, counted in code points as the server counts.
 
-import { html } from "./dom.js";
+import { html, isPlainEnter } from "./dom.js";
 
 const WORD = /[\p{L}\p{N}\p{M}]+|\p{Extended_Pictographic}/gu;
 const length = (text) => [...text].length;
@@ -99,7 +99,7 @@ export class MentionPicker {
       next.node.focus();
       this.#pressed = event.shiftKey ? (this.#pressed ?? span) : null;
       this.#sweep(next.span, false);
-    } else if ((event.key === "Enter" || event.key === " ") && !event.ctrlKey && !event.metaKey) {
+    } else if (isPlainEnter(event) || event.key === " ") {
       if (this.#pressed) this.#sweep(span, true);
       else this.#choose(span, event.shiftKey);
       this.#pressed = null;

@@ -46,5 +46,5 @@ export async function takeQuiz({ client, shell, signal }) {
   const score = `${status.right} of ${status.total} right`;
   if (status.state === "passed") shell.notify(`You passed the quiz, with ${score}.`);
   if (status.state !== "failed") return undefined;
-  return `You got ${score} in the entry quiz, and ${status.needed} were needed. The project’s staff can allow another try.`;
+  return `You got ${score} in the entry quiz, and needed ${status.needed}. The project’s staff can allow another try.`;
 }

@@ -1,6 +1,6 @@
 // An editor's boxes as a list, each with its name and a way to delete it.
 
-import { html, iconButton } from "../dom.js";
+import { html, iconButton, isPlainEnter } from "../dom.js";
 import { undoByKey } from "./editor-keys.js";
 
 export function boxList(list, editor) {
@@ -17,7 +17,7 @@ export function boxList(list, editor) {
       input: () => editor.update(place, { name: name.value }),
       keydown: (event) => {
         if (undoByKey(editor, event)) return event.preventDefault();
-        const isEnter = event.key === "Enter" && !event.isComposing && !event.ctrlKey && !event.metaKey;
+        const isEnter = isPlainEnter(event);
         // With every box drawn, Enter is left to submit the form.
         if (!(isEnter && editor.canDraw) && event.key !== "Escape") return;
         event.preventDefault();

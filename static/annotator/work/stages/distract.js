@@ -1,5 +1,5 @@
 import { followAdvice } from "../advice.js";
-import { html, say } from "../dom.js";
+import { html, isPlainEnter, say } from "../dom.js";
 import { showQuestion } from "../question.js";
 
 export function mount(page) {
@@ -25,7 +25,7 @@ export function mount(page) {
     input.addEventListener("focus", () => (lastFocused = input));
     input.addEventListener("keydown", (event) => {
       // Enter goes to the next empty field, and submits once there is none.
-      if (event.key !== "Enter" || event.isComposing || !firstEmpty()) return;
+      if (!isPlainEnter(event) || !firstEmpty()) return;
       event.preventDefault();
       firstEmpty().focus();
     });
@@ -40,7 +40,9 @@ export function mount(page) {
     // The first suggestions stay, so that none moves from under the pointer.
     if (!refs.startFrom.hidden || !suggestions.length) return;
     refs.startFrom.hidden = false;
-    refs.suggestions.append(...suggestions.map((text) => html("button", { type: "button", class: "chip", click: () => startFrom(text) }, text)));
+    for (const text of suggestions) {
+      refs.suggestions.append(html("button", { type: "button", class: "chip", click: () => startFrom(text) }, text));
+    }
   });
 
   return {

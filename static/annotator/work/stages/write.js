@@ -1,5 +1,5 @@
 import { followAdvice } from "../advice.js";
-import { clone, html, say } from "../dom.js";
+import { clone, html, isPlainEnter, say } from "../dom.js";
 import { BoxEditor } from "../photo/editor.js";
 import { rectangle } from "../photo/geometry.js";
 
@@ -39,7 +39,7 @@ export function mount(page) {
       editor.select(boxOf(row) ? editor.boxes.indexOf(boxOf(row)) : null);
     });
     row.root.addEventListener("keydown", (event) => {
-      if (event.key !== "Enter" || event.isComposing || event.ctrlKey || event.metaKey || !event.target.matches("input")) return;
+      if (!isPlainEnter(event) || !event.target.matches("input")) return;
       event.preventDefault();
       if (event.target === row.question) row.answer.focus();
       else if (!row.needsBox.hidden) editor.focus();
