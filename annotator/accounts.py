@@ -47,6 +47,11 @@ def may_create_projects(user: User) -> bool:
     return user.is_superuser or user.memberships.filter(role=_OWNER).exists()
 
 
+def check_may_create_projects(user: User) -> None:
+    if not may_create_projects(user):
+        raise Forbidden("Only administrators and project owners can create projects.")
+
+
 def add_member(project: Project, username: str, role: str, *, new: bool = False) -> Membership:
     """`new` is asked for outright, so that a typo never lets in a stranger's account."""
     with locked():

@@ -77,6 +77,12 @@ def create_invitation(
     return invitation, token
 
 
+def close_invitation(invitation: Invitation) -> None:
+    """Nobody else can join by it; those who have joined stay."""
+    invitation.revoked = True
+    invitation.save(update_fields=["revoked"])
+
+
 def find_invitation(slug: str, token: str) -> Invitation:
     invitation = Invitation.objects.filter(digest=digest(token), revoked=False).first()
     if invitation is None or invitation.project.slug != slug:

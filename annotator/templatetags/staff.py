@@ -4,6 +4,8 @@ from django import template
 from django.templatetags.static import static
 from django.utils.html import format_html
 
+from annotator.formats.report import counted
+from annotator.models import Question
 from annotator.views.staff import navigation
 from annotator.views.staff.base import StaffRequest
 
@@ -27,3 +29,23 @@ def icon(name: str) -> str:
 def percent(share: float | None, digits: int = 0) -> str:
     """A share of 0..1 as a percentage, or a dash where there is none."""
     return f"{share:.{digits}%}" if isinstance(share, int | float) else "–"
+
+
+@register.filter
+def sentences(summary: str | list[str]) -> str:
+    return " ".join(summary) if isinstance(summary, list) else summary
+
+
+@register.filter
+def roughly(amount: float | None, unit: str) -> str:
+    """An estimate in days, hours or seconds, no finer than it deserves."""
+    if amount is None:
+        return "–"
+    return f"under 1 {unit}" if amount < 1 else counted(round(amount), unit)
+
+
+@register.simple_tag
+def state_badge(question: Question) -> str:
+    tone = {"accepted": "good", "rejected": "bad", "stuck": "warn", "withdrawn": "plain"}
+    label = question.get_state_display()
+    return format_html('<span class="badge {}">{}</span>', tone.get(question.state, ""), label)

@@ -2,9 +2,9 @@
 
 from typing import Any, cast
 
-from django.db.models import QuerySet
+from django import forms
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.authentication import BaseAuthentication, SessionAuthentication
 from rest_framework.exceptions import AuthenticationFailed
@@ -74,8 +74,14 @@ class StaffView(GenericAPIView):
         body.is_valid(raise_exception=True)
         return body.validated_data
 
-    def paged(self, rows: QuerySet[Any], serializer: type[serializers.Serializer]) -> Response:
-        return self.get_paginated_response(serializer(self.paginate_queryset(rows), many=True).data)
+    def show(
+        self, row: Any, serializer: type[serializers.Serializer], status: int = 200
+    ) -> Response:
+        return Response(serializer(row, context=self.get_serializer_context()).data, status)
+
+    def paged(self, rows: Any, serializer: type[serializers.Serializer]) -> Response:
+        page, context = self.paginate_queryset(rows), self.get_serializer_context()
+        return self.get_paginated_response(serializer(page, many=True, context=context).data)
 
 
 class ProjectView(StaffView):
@@ -90,7 +96,24 @@ class ProjectView(StaffView):
         reviewers = self.reviewers_read if request.method in SAFE_METHODS else self.reviewers_write
         self.project = access.project_for(self.user, kwargs["project"], owner=not reviewers)
 
+    def get_serializer_context(self) -> dict[str, Any]:
+        return {**super().get_serializer_context(), "project": getattr(self, "project", None)}
+
 
 def documented(reply: Any, *, status: int = 200, body: Any = None, **schema: Any) -> Any:
     """`extend_schema` for a method that takes `body` and gives `reply` or an error."""
     return extend_schema(request=body, responses={status: reply, "4XX": ErrorSerializer}, **schema)
+
+
+def query_parameters(filters: type[forms.Form]) -> list[OpenApiParameter]:
+    """A list's search form, described for the schema."""
+    kinds: dict[type, type] = {forms.IntegerField: int, forms.NullBooleanField: bool}
+    return [
+        OpenApiParameter(
+            name,
+            kinds.get(type(field), str),
+            description=field.widget.attrs.get("placeholder", ""),
+            enum=[value for value, _ in getattr(field, "choices", ()) if value] or None,
+        )
+        for name, field in filters.base_fields.items()
+    ]

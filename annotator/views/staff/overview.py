@@ -1,11 +1,50 @@
+from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
 
+from annotator import projects
 from annotator.models import Project
+from annotator.overview import overview
+from annotator.queue.lock import locked
 from annotator.queue.stalls import stalls
-from annotator.views.staff.base import StaffRequest, project_page
+from annotator.review.doubt import open_reports
+from annotator.stages import stage_named
+from annotator.views.staff.base import StaffRequest, owner_page, project_page
+
+_ALWAYS_LISTED = ("write", "vote", "distract", "distract-boxes", "ground")
 
 
 @project_page
-def overview(request: StaffRequest, project: Project) -> HttpResponse:
-    return render(request, "annotator/staff/overview.html", {"stalls": stalls(project)})
+def project_overview(request: StaffRequest, project: Project) -> HttpResponse:
+    status, reports = overview(project), open_reports(project)
+    context = {
+        "status": status,
+        "stages": [
+            row
+            for row in status.stages
+            if row.stage in _ALWAYS_LISTED or row.answers_left or row.paused or row.median_seconds
+        ],
+        "busiest_day": max(day.answers for day in status.days),
+        "stalls": stalls(project),
+        "reported_questions": reports.exclude(question=None).values("question").distinct().count(),
+        "reported_photos": reports.filter(question=None).values("photo").distinct().count(),
+        "team": project.workers.filter(on_team=True, suspended=False).count(),
+        "running": project.jobs.filter(finished_at=None).order_by("pk")[:3],
+    }
+    return render(request, "annotator/staff/overview.html", context)
+
+
+@owner_page
+@require_POST
+def pause(request: StaffRequest, project: Project) -> HttpResponse:
+    stage, pausing = stage_named(request.POST.get("stage")), "resume" not in request.POST
+    with locked():
+        project.refresh_from_db()
+        others = [name for name in project.paused_stages if name != stage.name]
+        projects.update_project(project, paused_stages=others + [stage.name] * pausing)
+    if pausing:
+        messages.success(request, f"“{stage.title}” is paused. Tasks in hand can still be sent.")
+    else:
+        messages.success(request, f"“{stage.title}” is open again.")
+    return redirect("project", project.slug)

@@ -6,7 +6,6 @@ from django.shortcuts import redirect, render
 from django.utils.text import slugify
 
 from annotator import access, accounts, projects
-from annotator.errors import Forbidden
 from annotator.models import Project
 from annotator.views.staff.base import StaffRequest, refusals_to, staff_page
 
@@ -45,8 +44,7 @@ def home(request: StaffRequest) -> HttpResponse:
 
 @staff_page
 def new_project(request: StaffRequest) -> HttpResponse:
-    if not accounts.may_create_projects(request.user):
-        raise Forbidden("Only administrators and project owners can create projects.")
+    accounts.check_may_create_projects(request.user)
     form = NewProjectForm(request.POST or None)
     if form.is_valid():
         with refusals_to(form):

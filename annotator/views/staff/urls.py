@@ -1,16 +1,60 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import include, path
 
-from annotator.views.staff import account, jobs, overview, projects
+from annotator.views.staff import (
+    account,
+    decisions,
+    imports,
+    jobs,
+    overview,
+    people,
+    photos,
+    projects,
+    questions,
+    settings,
+)
 from annotator.views.staff.navigation import add_page
 
 add_page("Overview", "project", group="Collect", order=10, icon="overview")
+add_page("Photos", "photos", group="Collect", order=20, icon="photos")
+add_page("People", "people", group="Collect", order=40, icon="people")
+add_page("Review", "review", group="Check", order=10, icon="review")
+add_page("Questions", "questions", group="Check", order=20, icon="questions")
+add_page("Decisions", "decisions", group="Check", order=40, icon="log")
+add_page("Import", "imports", group="Project", order=10, icon="upload", owners_only=True)
 add_page("Jobs", "jobs", group="Project", order=40, icon="jobs")
+add_page("Settings", "settings", group="Project", order=50, icon="settings", owners_only=True)
 
 _in_project = [
-    path("", overview.overview, name="project"),
+    path("", overview.project_overview, name="project"),
+    path("pause", overview.pause, name="pause"),
+    path("photos/", photos.photos, name="photos"),
+    path("photos/<int:image_id>/", photos.photo, name="photo"),
+    path("photos/<int:image_id>/file", photos.photo_file, name="photo-file"),
+    path("photos/<int:image_id>/decide", photos.decide_photo, name="decide-photo"),
+    path("people/", people.annotators, name="people"),
+    path("people/add/", people.add_annotators, name="add-annotators"),
+    path("people/<int:worker_id>/", people.annotator_access, name="annotator-access"),
+    path("people/invite/", people.invite, name="invite"),
+    path(
+        "people/invite/<int:invitation_id>/close", people.close_invitation, name="close-invitation"
+    ),
+    path("review/", questions.review, name="review"),
+    path("questions/", questions.questions, name="questions"),
+    path("questions/<int:qa_id>/", questions.question, name="question"),
+    path("decisions/", decisions.decision_log, name="decisions"),
+    path("decisions/<int:decision_id>/undo", decisions.undo, name="undo"),
+    path("decisions/bulk", decisions.decide_in_bulk, name="decide-in-bulk"),
+    path("decisions/bulk/<uuid:batch>/undo", decisions.undo_bulk, name="undo-bulk"),
+    path("import/", imports.imports, name="imports"),
+    path("import/<int:job_id>/", imports.import_report, name="import-report"),
     path("jobs/", jobs.jobs, name="jobs"),
     path("jobs/<int:job_id>/progress", jobs.job_progress, name="job-progress"),
+    path("settings/", settings.rules, name="settings"),
+    path("settings/instructions/", settings.stage_instructions, name="instructions"),
+    path("settings/consent/", settings.consent, name="consent"),
+    path("settings/staff/", settings.staff, name="members"),
+    path("settings/staff/<int:member_id>", settings.change_member, name="change-member"),
 ]
 
 urlpatterns = [

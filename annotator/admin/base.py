@@ -1,0 +1,46 @@
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest
+
+from annotator.models import Membership
+
+
+class RawRecords(admin.ModelAdmin):
+    """Rows of the projects that the user owns, to read only: every change goes through the rules.
+
+    A subclass must not filter by a related model, whose choices would name other projects' rows.
+    """
+
+    project_path = "project"
+    actions = None
+    list_per_page = 50
+    list_select_related = ()
+    ordering = ("-pk",)
+    # Counting or sorting millions of rows would take seconds.
+    show_facets = admin.ShowFacets.NEVER
+    show_full_result_count = False
+    sortable_by = ()
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        rows = super().get_queryset(request)
+        if request.user.is_superuser:
+            return rows
+        owned = Membership.objects.filter(user=request.user.pk, role=Membership.Role.OWNER)
+        return rows.filter(**{f"{self.project_path}__in": owned.values("project")})
+
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        return request.user.is_staff
+
+    def has_view_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
+        return request.user.is_staff
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
+        return False

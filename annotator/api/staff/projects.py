@@ -1,0 +1,117 @@
+"""Projects, their rules and instructions, where they stand, and their jobs."""
+
+from dataclasses import asdict
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotator import access, accounts, instructions, projects
+from annotator.api.staff.base import JobSerializer, ProjectView, StaffView, documented
+from annotator.errors import Refusal
+from annotator.instructions.editing import MAX_TEXT_LENGTH, edit_instructions
+from annotator.models import Project
+from annotator.overview import overview
+from annotator.queue.stalls import stalls
+from annotator.stages import stage_named
+
+
+class ProjectSerializer(serializers.ModelSerializer):
+    paused_stages = serializers.ListField(child=serializers.CharField(), required=False)
+    type_mix = serializers.DictField(child=serializers.FloatField(), required=False)
+
+    class Meta:
+        model = Project
+        fields = (
+            *("slug", "title", "preset", "created_at", "votes", "accept_at", "early_stop"),
+            *("second_look", "study_seats", "blind", "closed_team", "writers_per_photo"),
+            *("questions_per_photo", "keep_writing", "type_mix", "train_percent", "val_percent"),
+            *("lease_seconds", "paused_stages", "consent_text"),
+        )
+        read_only_fields = ("slug", "preset")
+
+
+class NewProjectRequest(serializers.Serializer):
+    slug = serializers.CharField()
+    title = serializers.CharField(default="", allow_blank=True)
+    preset = serializers.CharField(default="paper", help_text=", ".join(projects.PRESETS))
+
+
+class StageInstructionsSerializer(serializers.Serializer):
+    text = serializers.CharField(max_length=MAX_TEXT_LENGTH, required=False)
+    good = serializers.ListField(child=serializers.CharField(), max_length=50, required=False)
+    bad = serializers.ListField(child=serializers.CharField(), max_length=50, required=False)
+
+
+@extend_schema(tags=["projects"])
+class Projects(StaffView):
+    @documented(ProjectSerializer(many=True), operation_id="list_projects")
+    def get(self, request: Request) -> Response:
+        """The projects that you own or review."""
+        return self.paged(access.visible_projects(self.user).order_by("pk"), ProjectSerializer)
+
+    @documented(ProjectSerializer, status=201, body=NewProjectRequest)
+    def post(self, request: Request) -> Response:
+        """Create a project from a preset. You become its owner."""
+        accounts.check_may_create_projects(self.user)
+        project = projects.create_project(owner=self.user, **self.read(NewProjectRequest))
+        return self.show(project, ProjectSerializer, 201)
+
+
+@extend_schema(tags=["projects"])
+class OneProject(ProjectView):
+    @documented(ProjectSerializer)
+    def get(self, request: Request, project: str) -> Response:
+        """A project's rules."""
+        return self.show(self.project, ProjectSerializer)
+
+    @documented(ProjectSerializer, body=ProjectSerializer)
+    def patch(self, request: Request, project: str) -> Response:
+        """Change rules, pause stages or set the consent text."""
+        if unknown := set(request.data) - set(ProjectSerializer.Meta.fields):
+            raise Refusal.at(min(unknown), f"A project has no rule “{min(unknown)[:40]}”.")
+        projects.update_project(self.project, **self.read(ProjectSerializer, partial=True))
+        return self.show(self.project, ProjectSerializer)
+
+
+@extend_schema(tags=["projects"])
+class ProjectOverview(ProjectView):
+    @documented(OpenApiTypes.OBJECT)
+    def get(self, request: Request, project: str) -> Response:
+        """`counts`, `funnel`, `stages`, answers by day, `days_left` and `stalls`."""
+        stalled = [asdict(stall) | {"sentence": str(stall)} for stall in stalls(self.project)]
+        return Response(asdict(overview(self.project)) | {"stalls": stalled})
+
+
+@extend_schema(tags=["projects"])
+class StageInstructions(ProjectView):
+    @documented(StageInstructionsSerializer)
+    def get(self, request: Request, project: str, stage: str) -> Response:
+        """What annotators read about a stage."""
+        shown = instructions.guide(self.project, stage_named(stage).name)
+        return self.show(shown, StageInstructionsSerializer)
+
+    @documented(StageInstructionsSerializer, body=StageInstructionsSerializer)
+    def put(self, request: Request, project: str, stage: str) -> Response:
+        """Set them. A part that is left out goes back to the default."""
+        edit_instructions(self.project, stage, **self.read(StageInstructionsSerializer))
+        return self.get(request, project, stage)
+
+
+@extend_schema(tags=["jobs"])
+class Jobs(ProjectView):
+    @documented(JobSerializer(many=True), operation_id="list_jobs")
+    def get(self, request: Request, project: str) -> Response:
+        """Imports, exports and other long work, newest first."""
+        return self.paged(self.project.jobs.order_by("-pk"), JobSerializer)
+
+
+@extend_schema(tags=["jobs"])
+class OneJob(ProjectView):
+    @documented(JobSerializer)
+    def get(self, request: Request, project: str, job_id: int) -> Response:
+        """Poll this until `state` is `done` or `failed`."""
+        return self.show(get_object_or_404(self.project.jobs, pk=job_id), JobSerializer)

@@ -1,0 +1,175 @@
+"""The review queue, decisions, and undoing them."""
+
+from uuid import UUID, uuid4
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotator import jobs
+from annotator.api.staff.base import JobSerializer, ProjectView, documented, query_parameters
+from annotator.errors import NotFound
+from annotator.models import Decision, Report
+from annotator.review import bulk, corrections, decisions, doubt
+from annotator.review.search import find_decisions
+from annotator.views.staff.filters import DecisionFilters, QueueFilters
+
+
+class DecisionSerializer(serializers.ModelSerializer):
+    qa_id = serializers.IntegerField(source="question.qa_id", allow_null=True)
+    image_id = serializers.IntegerField(source="photo.image_id", allow_null=True)
+    by = serializers.CharField(source="user.username", allow_null=True)
+    action = serializers.CharField(help_text=", ".join(Decision.Action.values))
+
+    class Meta:
+        model = Decision
+        fields = (
+            *("id", "action", "qa_id", "image_id", "worker", "changes", "redo", "note", "batch"),
+            *("by", "created_at", "undone_at"),
+        )
+
+
+class DoubtSerializer(serializers.Serializer):
+    qa_id = serializers.IntegerField()
+    reasons = serializers.ListField(child=serializers.CharField())
+
+
+class OpenReportSerializer(serializers.ModelSerializer):
+    qa_id = serializers.IntegerField(source="question.qa_id", allow_null=True)
+    image_id = serializers.IntegerField(source="photo.image_id")
+    worker = serializers.IntegerField(source="assignment.worker_id")
+    reason = serializers.CharField(help_text=", ".join(Report.Reason.values))
+
+    class Meta:
+        model = Report
+        fields = ("id", "qa_id", "image_id", "worker", "reason", "note", "created_at")
+
+
+class NoteRequest(serializers.Serializer):
+    note = serializers.CharField(default="", allow_blank=True, max_length=1000)
+
+
+class VerdictRequest(NoteRequest):
+    action = serializers.ChoiceField([str(action) for action in bulk.VERBS])
+    stage = serializers.CharField(default="", help_text="Where `send-back` sends it.")
+
+
+class BulkVerdictRequest(VerdictRequest):
+    qa_ids = serializers.ListField(
+        child=serializers.IntegerField(), min_length=1, max_length=bulk.MAX_QUESTIONS
+    )
+
+
+class CorrectionRequest(NoteRequest):
+    changes = serializers.DictField(help_text=f"Any of {', '.join(corrections.CORRECTABLE)}.")
+
+
+@extend_schema(tags=["review"])
+class _ReviewView(ProjectView):
+    reviewers_write = True
+
+
+class ReviewQueue(_ReviewView):
+    @documented(DoubtSerializer(many=True), parameters=query_parameters(QueueFilters))
+    def get(self, request: Request, project: str) -> Response:
+        """The 500 questions most in need of a reviewer, the most doubtful first."""
+        queue = doubt.review_queue(self.project, **QueueFilters(request.GET).chosen())
+        return self.paged(queue, DoubtSerializer)
+
+
+class OpenReports(_ReviewView):
+    @documented(OpenReportSerializer(many=True))
+    def get(self, request: Request, project: str) -> Response:
+        """Annotators' reports that no decision has closed, oldest first."""
+        reports = doubt.open_reports(self.project).select_related("question", "photo", "assignment")
+        return self.paged(reports.order_by("pk"), OpenReportSerializer)
+
+
+class Decide(_ReviewView):
+    @documented(DecisionSerializer, status=201, body=VerdictRequest)
+    def post(self, request: Request, project: str, qa_id: int) -> Response:
+        """Accept a question, reject it, or send it back to a stage."""
+        question = get_object_or_404(self.project.questions, qa_id=qa_id)
+        decision = bulk.decide(question, user=self.user, **self.read(VerdictRequest))
+        return self.show(decision, DecisionSerializer, 201)
+
+
+class Correct(_ReviewView):
+    @documented(DecisionSerializer, status=201, body=CorrectionRequest)
+    def post(self, request: Request, project: str, qa_id: int) -> Response:
+        """Correct a question's text or boxes. `redo` lists the stages that this outdates."""
+        question = get_object_or_404(self.project.questions, qa_id=qa_id)
+        decision = corrections.correct(question, user=self.user, **self.read(CorrectionRequest))
+        return self.show(decision, DecisionSerializer, 201)
+
+
+class RemovePhoto(_ReviewView):
+    @documented(DecisionSerializer, status=201, body=NoteRequest)
+    def post(self, request: Request, project: str, image_id: int) -> Response:
+        """Take a photo out of tasks, exports and training."""
+        photo = get_object_or_404(self.project.photos, image_id=image_id)
+        decision = decisions.remove_photo(photo, self.user, **self.read(NoteRequest))
+        return self.show(decision, DecisionSerializer, 201)
+
+
+class KeepPhoto(_ReviewView):
+    @documented(DecisionSerializer, status=201, body=NoteRequest)
+    def post(self, request: Request, project: str, image_id: int) -> Response:
+        """Close the reports about a photo, and keep it."""
+        photo = get_object_or_404(self.project.photos, image_id=image_id)
+        decision = decisions.keep_photo(photo, self.user, **self.read(NoteRequest))
+        return self.show(decision, DecisionSerializer, 201)
+
+
+class Decisions(_ReviewView):
+    @documented(DecisionSerializer(many=True), parameters=query_parameters(DecisionFilters))
+    def get(self, request: Request, project: str) -> Response:
+        """The log of decisions, newest first."""
+        found = find_decisions(self.project, **DecisionFilters(request.GET).chosen())
+        return self.paged(found, DecisionSerializer)
+
+
+class Undo(_ReviewView):
+    @documented(DecisionSerializer)
+    def post(self, request: Request, project: str, decision_id: int) -> Response:
+        """Undo a decision, a question's latest first. A large suspension gives 202 and a job."""
+        decision = get_object_or_404(self.project.decisions, pk=decision_id)
+        if job := bulk.undo(decision, self.user):
+            return self.show(job, JobSerializer, 202)
+        return self.show(decision, DecisionSerializer)
+
+
+class DecideInBulk(_ReviewView):
+    @documented(JobSerializer, status=202, body=BulkVerdictRequest)
+    def post(self, request: Request, project: str) -> Response:
+        """Make one decision on many questions. The job's result has its `batch`."""
+        asked = self.read(BulkVerdictRequest)
+        job = jobs.start(
+            self.project,
+            bulk.decide_all,
+            title=f"{asked['action'].capitalize()}: {len(asked['qa_ids']):,} questions",
+            user=self.user,
+            user_id=self.user.pk,
+            batch=str(uuid4()),
+            **asked,
+        )
+        return self.show(job, JobSerializer, 202)
+
+
+class UndoBulk(_ReviewView):
+    @documented(JobSerializer, status=202)
+    def post(self, request: Request, project: str, batch: UUID) -> Response:
+        """Undo all that a bulk decision did."""
+        if not (count := self.project.decisions.filter(batch=batch).count()):
+            raise NotFound("There is no such bulk decision.")
+        job = jobs.start(
+            self.project,
+            bulk.undo_all,
+            title=f"Undo: {count:,} questions",
+            user=self.user,
+            user_id=self.user.pk,
+            batch=str(batch),
+        )
+        return self.show(job, JobSerializer, 202)

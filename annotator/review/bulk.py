@@ -1,0 +1,97 @@
+"""Deciding and undoing, singly or in bulk. The bulk functions are jobs, harmless to run twice."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+
+from annotator.errors import NotFound, Refusal
+from annotator.formats.report import counted
+from annotator.models import Decision, Job, Project, Question, User
+from annotator.progress import Progress
+from annotator.quality import suspension
+from annotator.queue.lock import locked
+from annotator.review import decisions
+
+Action = Decision.Action
+
+MAX_QUESTIONS = 10_000
+VERBS = {Action.ACCEPT: "Accepted", Action.REJECT: "Rejected", Action.SEND_BACK: "Sent back"}
+
+
+def decide(question: Question, action: str, user: User, *, stage: str = "", **log: Any) -> Decision:
+    """Accept, reject or send back. `distract` stands for `distract-boxes` too."""
+    if action == Action.SEND_BACK:
+        if stage == "distract" and question.is_pointing:
+            stage = "distract-boxes"
+        return decisions.send_back(question, stage, user, **log)
+    return (decisions.accept if action == Action.ACCEPT else decisions.reject)(
+        question, user, **log
+    )
+
+
+def undo(decision: Decision, user: User) -> Job | None:
+    """Gives the job that is doing it, if it lifts the suspension of someone with many answers."""
+    if decision.worker is not None and decision.undone_at is None:
+        job = suspension.reinstate(decision.worker, user)
+        decision.refresh_from_db()
+        return job
+    decisions.undo(decision, user)
+    return None
+
+
+def decide_all(
+    project: Project,
+    *,
+    progress: Progress,
+    qa_ids: list[int],
+    action: str,
+    user_id: int,
+    batch: str,
+    stage: str = "",
+    note: str = "",
+) -> dict[str, Any]:
+    """A question that refuses the decision is listed and left as it was; the rest go on."""
+    user, refused = User.objects.get(pk=user_id), {}
+    for done, qa_id in enumerate(qa_ids, start=1):
+        try:
+            with locked():
+                question = project.questions.filter(qa_id=qa_id).first()
+                if question is None:
+                    raise NotFound("There is no such question.")
+                if batch not in map(str, question.decisions.values_list("batch", flat=True)):
+                    decide(question, action, user, stage=stage, note=note, batch=batch)
+        except Refusal as refusal:
+            refused[qa_id] = refusal.detail
+        progress("Deciding", done, len(qa_ids))
+    return _outcome(VERBS[Action(action)], project.decisions.filter(batch=batch), refused, batch)
+
+
+def undo_all(project: Project, *, progress: Progress, batch: str, user_id: int) -> dict[str, Any]:
+    user, refused = User.objects.get(pk=user_id), {}
+    made = project.decisions.filter(batch=batch).exclude(question=None)
+    in_force = list(made.filter(undone_at=None).values_list("pk", "question__qa_id"))
+    for done, (pk, qa_id) in enumerate(in_force, start=1):
+        try:
+            decisions.undo(Decision.objects.get(pk=pk), user)
+        except Refusal as refusal:
+            refused[qa_id] = refusal.detail
+        progress("Undoing", done, len(in_force))
+    return _outcome("Undid the decision on", made.exclude(undone_at=None), refused, batch)
+
+
+def _outcome(
+    verb: str, made: QuerySet[Decision], refused: dict[int, str], batch: str
+) -> dict[str, Any]:
+    count = made.count()
+    return {
+        "batch": batch,
+        "questions": count,
+        "refused": [{"qa_id": qa_id, "detail": detail} for qa_id, detail in refused.items()],
+        "summary": f"{verb} {counted(count, 'question')}.{_why_not(list(refused.values()))}",
+    }
+
+
+def _why_not(reasons: list[str]) -> str:
+    return (
+        f" Left {len(reasons):,} unchanged: {' '.join(dict.fromkeys(reasons))}" if reasons else ""
+    )

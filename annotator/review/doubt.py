@@ -1,0 +1,83 @@
+"""Which questions a reviewer should look at first."""
+
+from dataclasses import dataclass
+
+from django.db.models import F, QuerySet
+
+from annotator.analysis.cache import doubtful_workers
+from annotator.models import Assignment, Project, Question, Report
+from annotator.models.questions import DISPUTED
+
+State = Question.State
+
+# The queue holds this many, and refills as they are decided, so its cost does not grow.
+QUEUE_LENGTH = 500
+
+# Each reason's weight and label. A question's doubt is the sum of its reasons' weights.
+REASONS = {
+    "reported": (16, "Reported"),
+    "stuck": (8, "No safe wrong answers"),
+    "split": (3, "Split vote"),
+    "doubtful-writer": (2, "Doubtful writer"),
+    "doubtful-voter": (2, "Doubtful deciding vote"),
+}
+_VOTE_NOT_OVER = (State.VOTING, State.WITHDRAWN)
+
+
+@dataclass(frozen=True)
+class Doubt:
+    qa_id: int
+    reasons: list[str]
+
+
+def open_reports(project: Project) -> QuerySet[Report]:
+    return project.reports.filter(resolved_at=None, photo__removed=False)
+
+
+def disputed(project: Project) -> QuerySet[Question]:
+    return project.questions.filter(DISPUTED).exclude(state__in=_VOTE_NOT_OVER)
+
+
+def review_queue(project: Project, reason: str = "") -> list[Doubt]:
+    """The most doubtful first; then, unless one `reason` is asked for, all that is unreviewed."""
+    doubtful = doubtful_workers(project)
+    unreviewed = Question.objects.standing().filter(reviewed=False)
+    reports = open_reports(project).exclude(question=None).order_by("pk")
+    # Good votes without which the question would not have passed.
+    deciding_votes = Assignment.objects.filter(
+        worker__in=doubtful,
+        stage="vote",
+        standing=Assignment.Standing.COUNTED,
+        answer__good=True,
+        task__question__reviewed=False,
+        task__question__good_votes=F("task__question__accept_at"),
+    ).order_by("worker", "submitted_at")
+    pools = {
+        "reported": _front(reports, "question"),
+        "stuck": _front(project.questions.filter(state=State.STUCK).order_by("type", "pk")),
+        "split": _front(disputed(project).order_by("qa_id")),
+        "doubtful-writer": _front(unreviewed.filter(author__in=doubtful).order_by("author", "pk")),
+        "doubtful-voter": _front(deciding_votes, "task__question"),
+    }
+    chosen = pools[reason] if reason else set().union(*pools.values())
+    if not reason and len(chosen) < QUEUE_LENGTH:
+        chosen |= _front(unreviewed.filter(project=project).order_by("qa_id"))
+
+    ranked = []
+    rows = Question.objects.filter(pk__in=chosen).exclude(state=State.WITHDRAWN)
+    for row in rows.values("pk", "qa_id", "state", "author", "reviewed", "good_votes", "bad_votes"):
+        # A pool is cut short, so the row may show a reason whose pool it did not reach.
+        found = {name for name, pool in pools.items() if row["pk"] in pool}
+        if not row["reviewed"] and row["author"] in doubtful:
+            found.add("doubtful-writer")
+        if row["good_votes"] and row["bad_votes"] and row["state"] not in _VOTE_NOT_OVER:
+            found.add("split")
+        reasons = [name for name in REASONS if name in found]
+        doubt = sum(REASONS[name][0] for name in reasons)
+        # A bad question in the dataset costs more than a good one left out.
+        ranked.append((-doubt, row["state"] == State.REJECTED, row["qa_id"], reasons))
+    return [Doubt(qa_id, reasons) for *_, qa_id, reasons in sorted(ranked)[:QUEUE_LENGTH]]
+
+
+def _front(rows: QuerySet, field: str = "pk") -> set[int]:
+    return set(rows.values_list(field, flat=True)[:QUEUE_LENGTH])

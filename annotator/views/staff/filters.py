@@ -1,0 +1,66 @@
+"""The search fields of the lists, which the pages and the API both read from the query string."""
+
+from typing import Any
+
+from django import forms
+
+from annotator.errors import Refusal
+from annotator.models import Decision, Question, Split
+from annotator.review.doubt import REASONS
+from annotator.wording import QUESTION_TYPES
+
+
+class Filters(forms.Form):
+    def chosen(self) -> dict[str, Any]:
+        if not self.is_valid():
+            fields = {name: [str(text) for text in texts] for name, texts in self.errors.items()}
+            name = next(iter(fields))
+            raise Refusal(f"{name}: {fields[name][0]}", fields)
+        return self.cleaned_data
+
+
+def _words(label: str, hint: str) -> forms.CharField:
+    widget = forms.SearchInput({"placeholder": hint})
+    return forms.CharField(label=label, max_length=200, required=False, widget=widget)
+
+
+def _one_of(label: str, choices: Any) -> forms.ChoiceField:
+    return forms.ChoiceField(label=label, choices=[("", "Any"), *choices], required=False)
+
+
+class QuestionFilters(Filters):
+    q = _words("Text", "Words in the question or answer")
+    type = _one_of("Type", zip(QUESTION_TYPES, QUESTION_TYPES, strict=True))
+    state = _one_of("State", Question.State.choices)
+    split = _one_of("Split", Split.choices)
+    worker = forms.IntegerField(label="Writer", required=False, widget=forms.Select)
+    photo = forms.CharField(
+        max_length=200, required=False, widget=forms.TextInput({"placeholder": "Id or file name"})
+    )
+    reviewed = forms.NullBooleanField(
+        widget=forms.Select(choices=[("", "Any"), ("true", "Yes"), ("false", "No")])
+    )
+
+
+class PhotoFilters(Filters):
+    q = _words("Photo", "Id or file name")
+    split = _one_of("Split", Split.choices)
+    show = _one_of(
+        "State",
+        [
+            ("kept", "In the project"),
+            ("reported", "Reported"),
+            ("removed", "Removed"),
+            ("missing", "Waiting for its file"),
+        ],
+    )
+
+
+class DecisionFilters(Filters):
+    action = _one_of("Action", Decision.Action.choices)
+    by = _words("Reviewer", "Username")
+    batch = forms.UUIDField(required=False, widget=forms.HiddenInput)
+
+
+class QueueFilters(Filters):
+    reason = _one_of("Reason", [(name, label) for name, (_, label) in REASONS.items()])

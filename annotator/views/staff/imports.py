@@ -1,0 +1,25 @@
+"""Uploading photos and annotations, and what came of it. The page's script calls the API."""
+
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from annotator import uploads
+from annotator.models import Job, Project
+from annotator.views.staff.base import StaffRequest, owner_page
+
+
+@owner_page
+def imports(request: StaffRequest, project: Project) -> HttpResponse:
+    context = {"jobs": _import_jobs(project).select_related("user").order_by("-pk")[:10]}
+    return render(request, "annotator/staff/imports.html", context)
+
+
+@owner_page
+def import_report(request: StaffRequest, project: Project, job_id: int) -> HttpResponse:
+    job = get_object_or_404(_import_jobs(project), pk=job_id)
+    return render(request, "annotator/staff/import_report.html", {"job": job})
+
+
+def _import_jobs(project: Project) -> QuerySet[Job]:
+    return project.jobs.filter(function__startswith=f"{uploads.__name__}.")

@@ -1,0 +1,150 @@
+"""A project's annotators, their personal links, and invitation links."""
+
+from django import forms
+from django.contrib import messages
+from django.db.models import Count, OuterRef, Subquery
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from annotator import people
+from annotator.errors import Refusal
+from annotator.models import Assignment, Project, Worker
+from annotator.queue.lock import locked
+from annotator.stages import STAGES
+from annotator.views.staff.base import (
+    StaffRequest,
+    go_back,
+    owner_page,
+    page_of,
+    project_page,
+    refusals_to,
+)
+
+MAX_NAMES = 200
+
+
+class StagesForm(forms.Form):
+    stages = forms.MultipleChoiceField(
+        label="Only these stages",
+        choices=[(name, stage.title) for name, stage in STAGES.items()],
+        widget=forms.CheckboxSelectMultiple,
+        required=False,
+        help_text="Tick none to allow every stage.",
+    )
+
+
+class NamesForm(StagesForm):
+    names = forms.CharField(
+        widget=forms.Textarea({"rows": 5, "autofocus": True}),
+        help_text="One a line. A name used in another project is taken to be the same person, "
+        "who is kept from blind tasks on photos they saw there.",
+    )
+    field_order = ("names", "stages")
+
+
+class InvitationForm(StagesForm):
+    label = forms.CharField(label="Who it is for", max_length=100, help_text="Only staff see this.")
+    field_order = ("label", "stages")
+
+
+class _Search(forms.Form):
+    q = forms.CharField(required=False)
+
+
+@project_page
+def annotators(request: StaffRequest, project: Project) -> HttpResponse:
+    workers = project.workers.select_related("person").order_by("-on_team", "name", "pk")
+    if (search := _Search(request.GET)).is_valid():
+        workers = workers.filter(name__icontains=search.cleaned_data["q"])
+    page = page_of(request, workers)
+    answers = Assignment.objects.filter(worker=OuterRef("pk"), submitted_at__isnull=False)
+    activity = Worker.objects.filter(pk__in=[worker.pk for worker in page]).annotate(
+        answers=Subquery(answers.values("worker").annotate(n=Count("*")).values("n")),
+        last_answer=Subquery(answers.order_by("-submitted_at").values("submitted_at")[:1]),
+    )
+    by_id = activity.in_bulk()
+    context = {
+        "page": page,
+        "rows": [(worker, by_id[worker.pk]) for worker in page],
+        "invitations": project.invitations.annotate(joined=Count("workers")).order_by("-pk"),
+    }
+    return render(request, "annotator/staff/people.html", context)
+
+
+@owner_page
+@never_cache
+def add_annotators(request: StaffRequest, project: Project) -> HttpResponse:
+    form = NamesForm(request.POST or None)
+    if form.is_valid():
+        with refusals_to(form):
+            typed = filter(None, map(str.strip, form.cleaned_data["names"].splitlines()))
+            names = list({name.casefold(): name for name in typed}.values())
+            if len(names) > MAX_NAMES:
+                raise Refusal.at("names", f"Add at most {MAX_NAMES} people at a time.")
+            stages = form.cleaned_data["stages"] or None
+            with locked():
+                added = [people.add_annotator(project, name, stages=stages) for name in names]
+            links = [(worker.name, people.personal_link(project, token)) for worker, token in added]
+            return _show_links(request, links)
+    return _show_form(request, form, "Add annotators", "Make their links")
+
+
+@owner_page
+@never_cache
+def invite(request: StaffRequest, project: Project) -> HttpResponse:
+    form = InvitationForm(request.POST or None)
+    if form.is_valid():
+        invitation, token = people.create_invitation(project, **form.cleaned_data)
+        link = people.invitation_link(project, token)
+        return _show_links(request, [(invitation.label, link)], shared=True)
+    return _show_form(request, form, "Invitation link", "Make the link")
+
+
+@owner_page
+@require_POST
+def close_invitation(request: StaffRequest, project: Project, invitation_id: int) -> HttpResponse:
+    people.close_invitation(get_object_or_404(project.invitations, pk=invitation_id))
+    messages.success(request, "Nobody else can join by that link. Those who have joined stay.")
+    return go_back(request)
+
+
+@owner_page
+@never_cache
+def annotator_access(request: StaffRequest, project: Project, worker_id: int) -> HttpResponse:
+    worker = get_object_or_404(project.workers, pk=worker_id)
+    action = request.POST.get("action")
+    form = StagesForm(
+        request.POST if action == "stages" else None, initial={"stages": worker.stages}
+    )
+    if action == "link" and not worker.person.market:
+        token = people.issue_token(worker)
+        return _show_links(request, [(worker.name, people.personal_link(project, token))])
+    if action == "revoke":
+        people.revoke_links(worker)
+        messages.success(request, f"The links of {worker.name} no longer work.")
+        return go_back(request)
+    if form.is_valid():
+        people.limit_to_stages(worker, form.cleaned_data["stages"])
+        messages.success(request, f"The stages of {worker.name} are saved.")
+        return go_back(request)
+    context = {"worker": worker, "form": form, "links": worker.tokens.filter(visit=None).count()}
+    return render(request, "annotator/staff/annotator_access.html", context)
+
+
+def _show_form(request: StaffRequest, form: forms.Form, title: str, button: str) -> HttpResponse:
+    context = {"form": form, "title": title, "button": button}
+    return render(request, "annotator/staff/people_form.html", context)
+
+
+def _show_links(
+    request: StaffRequest, links: list[tuple[str, str]], *, shared: bool = False
+) -> HttpResponse:
+    context = {
+        "links": links,
+        "shared": shared,
+        "all_links": "\n".join(f"{name}\t{link}" for name, link in links),
+        "is_local": "//127.0.0.1" in links[0][1] or "//localhost" in links[0][1],
+    }
+    return render(request, "annotator/staff/links.html", context)

@@ -1,0 +1,78 @@
+"""Browsing photos, one photo with everything on it, and removing photos."""
+
+import io
+
+from django.contrib import messages
+from django.core.files.storage import default_storage
+from django.db.models import Count
+from django.http import FileResponse, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.cache import cache_control
+from django.views.decorators.http import require_POST
+from PIL import Image
+
+from annotator.api.staff.questions import QuestionSerializer, photo_image
+from annotator.models import Decision, Project, Question
+from annotator.review import decisions
+from annotator.review.search import find_photos, with_boxes
+from annotator.views.staff.base import StaffRequest, go_back, page_of, project_page
+from annotator.views.staff.filters import PhotoFilters
+
+THUMBNAIL_SIDE = 400
+
+
+@project_page
+def photos(request: StaffRequest, project: Project) -> HttpResponse:
+    form = PhotoFilters(request.GET)
+    page = page_of(request, find_photos(project, **form.chosen()), 48)
+    asked = Question.objects.standing().filter(photo__in=list(page))
+    counts = dict(asked.values_list("photo").annotate(Count("pk")))
+    context = {"form": form, "page": page, "rows": [(p, counts.get(p.pk, 0)) for p in page]}
+    return render(request, "annotator/staff/photos.html", context)
+
+
+@project_page
+def photo(request: StaffRequest, project: Project, image_id: int) -> HttpResponse:
+    shown = get_object_or_404(project.photos, image_id=image_id)
+    questions = with_boxes(shown.questions.order_by("qa_id"))
+    data = QuestionSerializer(questions, many=True, context={"project": project}).data
+    removals = shown.decisions.filter(action=Decision.Action.REMOVE_PHOTO, undone_at=None)
+    reports = shown.reports.filter(question=None, resolved_at=None)
+    context = {
+        "photo": shown,
+        "questions": questions,
+        "data": {
+            "image": photo_image(project, shown),
+            "questions": data,
+            "offered": [box.as_json() for box in shown.boxes.filter(offered=True)],
+        },
+        "removal": removals.select_related("user").last(),
+        "reports": reports.select_related("assignment__worker"),
+    }
+    return render(request, "annotator/staff/photo.html", context)
+
+
+@project_page
+@cache_control(private=True, max_age=24 * 3600)
+def photo_file(request: StaffRequest, project: Project, image_id: int) -> HttpResponseBase:
+    """The copy that annotators get or, with `?small`, a thumbnail of it."""
+    stored = project.photos.exclude(content=None).values_list("content__display", flat=True)
+    file = default_storage.open(get_object_or_404(stored, image_id=image_id))
+    if "small" not in request.GET:
+        return FileResponse(file, content_type="image/jpeg", filename=f"{image_id}.jpg")
+    with file, Image.open(file) as picture:
+        picture.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE), reducing_gap=1)
+        picture.save(thumbnail := io.BytesIO(), "JPEG", quality=80)
+    return HttpResponse(thumbnail.getvalue(), content_type="image/jpeg")
+
+
+@project_page
+@require_POST
+def decide_photo(request: StaffRequest, project: Project, image_id: int) -> HttpResponse:
+    chosen = get_object_or_404(project.photos, image_id=image_id)
+    if "keep" in request.POST:
+        decisions.keep_photo(chosen, request.user)
+        messages.success(request, "The photo stays, and its reports are closed.")
+    else:
+        decisions.remove_photo(chosen, request.user)
+    return go_back(request)

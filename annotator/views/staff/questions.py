@@ -1,0 +1,100 @@
+"""Browsing questions, one question in full, and the review queue."""
+
+from itertools import pairwise
+from typing import Any, cast
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from annotator.analysis.cache import doubtful_workers
+from annotator.api.staff.questions import QuestionSerializer
+from annotator.mentions import mentionable_texts
+from annotator.models import Assignment, Project, Question
+from annotator.review import doubt
+from annotator.review.bulk import MAX_QUESTIONS
+from annotator.review.decisions import stages_to_send_back_to
+from annotator.review.search import find_photos, find_questions, with_boxes
+from annotator.stages import STAGES
+from annotator.views.staff.base import StaffRequest, page_of, project_page
+from annotator.views.staff.filters import QuestionFilters, QueueFilters
+
+
+@project_page
+def questions(request: StaffRequest, project: Project) -> HttpResponse:
+    form = QuestionFilters(request.GET)
+    writers = project.workers.order_by("name").values_list("pk", "name")
+    cast(forms.Select, form.fields["worker"].widget).choices = [("", "Anyone"), *writers]
+    # One pass finds both the page and the count, and stops where a bulk decision would.
+    matches = find_questions(project, **form.chosen()).values_list("pk", "qa_id")
+    found = list(matches[: MAX_QUESTIONS + 1])
+    page = page_of(request, found[:MAX_QUESTIONS])
+    shown = Question.objects.filter(pk__in=[pk for pk, _ in page]).order_by("-qa_id")
+    context = {
+        "form": form,
+        "page": page,
+        "questions": shown.select_related("photo", "author", "answer_box"),
+        "too_many": len(found) > MAX_QUESTIONS,
+        # The ids as listed, so that questions written meanwhile are not decided unseen.
+        "all_ids": " ".join(str(qa_id) for _, qa_id in found)
+        if len(found) <= MAX_QUESTIONS
+        else "",
+    }
+    return render(request, "annotator/staff/questions.html", context)
+
+
+@project_page
+def question(request: StaffRequest, project: Project, qa_id: int) -> HttpResponse:
+    shown = get_object_or_404(with_boxes(project.questions.all()), qa_id=qa_id)
+    data = QuestionSerializer(shown, context={"project": project}).data
+    answers = Assignment.objects.filter(task__question=shown, submitted_at__isnull=False)
+    work = list(answers.select_related("worker", "task").order_by("pk"))
+    context = {
+        "question": shown,
+        "data": data,
+        "words": {
+            part: linked_words(text, part, data["groundings"])
+            for part, text in mentionable_texts(shown).items()
+        },
+        "votes": [a for a in work if a.stage == "vote" and not a.task.gold],
+        "other_work": [(STAGES[a.stage].title, a) for a in work if a.stage != "vote"],
+        "doubtful": doubtful_workers(project),
+        "reports": shown.reports.select_related("assignment__worker").order_by("pk"),
+        "decisions": shown.decisions.select_related("user", "undone_by").order_by("-pk"),
+        "send_back_to": [STAGES[name] for name in stages_to_send_back_to(shown)],
+    }
+    return render(request, "annotator/staff/question.html", context)
+
+
+@project_page
+def review(request: StaffRequest, project: Project) -> HttpResponse:
+    reason = QueueFilters(request.GET).chosen()["reason"]
+    labels = {name: label for name, (_, label) in doubt.REASONS.items()}
+    queue = [
+        {"qa_id": entry.qa_id, "reasons": [labels[name] for name in entry.reasons]}
+        for entry in doubt.review_queue(project, reason)
+    ]
+    context = {
+        "queue": queue,
+        "is_cut_short": len(queue) == doubt.QUEUE_LENGTH,
+        "reason": reason,
+        "reasons": labels,
+        "reported_photos": find_photos(project, show="reported").count(),
+    }
+    return render(request, "annotator/staff/review.html", context)
+
+
+def linked_words(
+    text: str, part: str, groundings: list[dict[str, Any]]
+) -> list[tuple[str, list[int]]]:
+    """The text cut at each mention's ends, with the places of the boxes that each piece names."""
+    spans = {
+        place: (mention["start"], mention["end"])
+        for place, box in enumerate(groundings)
+        if (mention := box.get("mention")) and mention["in"] == part
+    }
+    cuts = sorted({0, len(text), *(end for span in spans.values() for end in span)})
+    return [
+        (text[start:end], [place for place, (a, b) in spans.items() if a <= start and end <= b])
+        for start, end in pairwise(cuts)
+    ]

@@ -1,0 +1,201 @@
+"""A project's rules, instructions, consent text and staff."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from annotator import accounts, instructions, projects
+from annotator.instructions.editing import MAX_TEXT_LENGTH, edit_instructions
+from annotator.models import Membership, Project
+from annotator.stages import STAGES, stage_named
+from annotator.views.staff.base import StaffRequest, owner_page, refusals_to
+from annotator.wording import QUESTION_TYPES
+
+# Each section of the rules page: its title, a note, and its fields with their labels.
+SECTIONS = (
+    ("Name", "", {"title": "Title"}),
+    (
+        "Writing",
+        "These numbers advise the writers. They refuse nothing.",
+        {
+            "questions_per_photo": "Questions wanted a photo",
+            "writers_per_photo": "Writers a photo",
+            "keep_writing": "Keep writing",
+        },
+    ),
+    (
+        "Mix of question types",
+        "Weights: a type with 2 is asked for twice as often as one with 1, and one with 0 never.",
+        {f"mix_{name}": name.capitalize() for name in QUESTION_TYPES},
+    ),
+    (
+        "Votes and checks",
+        "Questions already under way keep the number of votes they started with.",
+        {
+            "votes": "Votes a question",
+            "accept_at": "Good votes that accept it",
+            "study_seats": "People a study question",
+            "early_stop": "Stop early",
+            "second_look": "Second look",
+        },
+    ),
+    (
+        "Who gets which task",
+        "",
+        {
+            "lease_seconds": "Seconds a task is held",
+            "blind": "Enforce blindness",
+            "closed_team": "Closed team",
+        },
+    ),
+    (
+        "Splits",
+        "The rest is the test split. Photos already imported keep theirs.",
+        {"train_percent": "Train, in %", "val_percent": "Validation, in %"},
+    ),
+)
+_LABELS = {name: label for *_, labels in SECTIONS for name, label in labels.items()}
+RULES = [name for name in _LABELS if not name.startswith("mix_")]
+
+
+class RulesForm(forms.Form):
+    def __init__(self, project: Project, data: Any) -> None:
+        mix = project.type_mix or dict.fromkeys(QUESTION_TYPES, 1)
+        super().__init__(data, initial={name: getattr(project, name) for name in RULES})
+        self.fields |= forms.fields_for_model(Project, RULES, labels=_LABELS)
+        for name in QUESTION_TYPES:
+            self.fields[f"mix_{name}"] = forms.FloatField(
+                label=name.capitalize(), min_value=0, initial=f"{mix.get(name, 0):g}"
+            )
+
+    def rules(self) -> dict[str, Any]:
+        mix = {name: self.cleaned_data[f"mix_{name}"] for name in QUESTION_TYPES}
+        is_even = any(mix.values()) and len(set(mix.values())) == 1
+        rules = {name: self.cleaned_data[name] for name in RULES}
+        return rules | {"type_mix": {} if is_even else mix}
+
+
+class _Text(forms.CharField):
+    def to_python(self, value: Any) -> str:
+        return (super().to_python(value) or "").replace("\r\n", "\n")
+
+
+def _text(label: str, *, rows: int, max_length: int = MAX_TEXT_LENGTH, **options: Any) -> _Text:
+    return _Text(
+        label=label, max_length=max_length, widget=forms.Textarea({"rows": rows}), **options
+    )
+
+
+class InstructionsForm(forms.Form):
+    text = _text("What to do", rows=7)
+    good = _text(
+        "Good examples",
+        rows=5,
+        required=False,
+        help_text="One a line. To say why, add a dash and the reason: “Example — reason”.",
+    )
+    bad = _text("Bad examples", rows=5, required=False)
+
+
+class ConsentForm(forms.Form):
+    consent_text = _text(
+        "Consent text",
+        rows=14,
+        max_length=20_000,
+        required=False,
+        help_text="People must agree to it before their next task. Leave it empty to ask nothing. "
+        "Those who have agreed are not asked again when it changes.",
+    )
+
+
+class MemberForm(forms.Form):
+    username = forms.CharField(max_length=150)
+    role = forms.ChoiceField(choices=Membership.Role, initial=Membership.Role.REVIEWER)
+
+
+@owner_page
+def rules(request: StaffRequest, project: Project) -> HttpResponse:
+    form = RulesForm(project, request.POST or None)
+    if form.is_valid():
+        with refusals_to(form):
+            projects.update_project(project, **form.rules())
+            messages.success(request, "The rules are saved.")
+            return redirect("settings", project.slug)
+        project.refresh_from_db()
+    sections = [(title, note, [form[name] for name in labels]) for title, note, labels in SECTIONS]
+    return render(request, "annotator/staff/rules.html", {"form": form, "sections": sections})
+
+
+@owner_page
+def stage_instructions(request: StaffRequest, project: Project) -> HttpResponse:
+    stage = stage_named(request.GET.get("stage", "write"))
+    shown = instructions.guide(project, stage.name)
+    initial = {"text": shown["text"], **{part: "\n".join(shown[part]) for part in ("good", "bad")}}
+    form = InstructionsForm(request.POST or None, initial=initial)
+    if "reset" in request.POST or form.is_valid():
+        parts = {}
+        if "reset" not in request.POST:
+            parts = {"text": form.cleaned_data["text"]}
+            for part in ("good", "bad"):
+                parts[part] = list(
+                    filter(None, map(str.strip, form.cleaned_data[part].split("\n")))
+                )
+        edit_instructions(project, stage.name, **parts)
+        messages.success(request, f"The instructions for “{stage.title}” are saved.")
+        return redirect(request.get_full_path())
+    context = {"form": form, "stage": stage, "stages": STAGES.values()}
+    return render(request, "annotator/staff/instructions.html", context)
+
+
+@owner_page
+def consent(request: StaffRequest, project: Project) -> HttpResponse:
+    initial = {"consent_text": project.consent_text}
+    form = ConsentForm(request.POST or None, initial=initial)
+    if form.is_valid():
+        projects.update_project(project, **form.cleaned_data)
+        messages.success(request, "The consent text is saved.")
+        return redirect("consent", project.slug)
+    agreed = project.workers.exclude(consented_at=None).count()
+    return render(request, "annotator/staff/consent.html", {"form": form, "agreed": agreed})
+
+
+@owner_page
+@never_cache
+def staff(request: StaffRequest, project: Project) -> HttpResponse:
+    form, linked = MemberForm(request.POST if "username" in request.POST else None), None
+    if form.is_valid():
+        with refusals_to(form):
+            new = "new" in request.POST
+            member = accounts.add_member(project, **form.cleaned_data, new=new)
+            messages.success(request, f"{member.user.username} is now in this project.")
+            form, linked = MemberForm(), member.user if new else None
+    elif "link_for" in request.POST:
+        members = project.memberships.filter(user__username=request.POST["link_for"])
+        linked = get_object_or_404(members).user
+    members = project.memberships.select_related("user").order_by("role", "user__username")
+    context = {
+        "form": form,
+        "roles": Membership.Role.choices,
+        "members": [(m, accounts.may_reset_password(m.user, by=request.user)) for m in members],
+        "linked": linked,
+        "link": accounts.password_link(linked, by=request.user) if linked else None,
+    }
+    return render(request, "annotator/staff/members.html", context)
+
+
+@owner_page
+@require_POST
+def change_member(request: StaffRequest, project: Project, member_id: int) -> HttpResponse:
+    member = get_object_or_404(project.memberships, pk=member_id)
+    if "remove" in request.POST:
+        accounts.remove_member(member)
+        messages.success(request, f"{member.user.username} is no longer in this project.")
+    elif (role := request.POST.get("role", "")) in Membership.Role.values:
+        accounts.set_role(member, role)
+        messages.success(request, f"{member.user.username} now has the role {role}.")
+    return redirect("home") if member.user == request.user else redirect("members", project.slug)

@@ -1,0 +1,71 @@
+// The form in which a reviewer corrects a question's text and boxes.
+
+import { html } from "../../work/dom.js";
+import { boxList } from "../../work/photo/box-list.js";
+import { BoxEditor } from "../../work/photo/editor.js";
+
+const MOST_BOXES = { box: 1, wrong_boxes: 3, groundings: 50 };
+const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
+
+/** Fills the form and `slot`. Returns a function that gives the `changes` to send. */
+export async function startCorrection(form, slot, question) {
+  const oldTexts = { question: question.question, answer: question.box?.name ?? question.answer };
+  const before = { box: question.box ? [question.box] : [], wrong_boxes: question.wrong_boxes, groundings: question.groundings };
+  const layers = { ...before };
+  const chosenLayer = () => new FormData(form).get("layer");
+
+  form.reset();
+  form.querySelectorAll("[name=wrong_answers]").forEach((input, place) => (input.value = question.wrong_answers[place] ?? ""));
+  const [canvas, list] = [html("div", { class: "viewer" }), html("ol")];
+  slot.replaceChildren(canvas);
+  form.querySelector("#box-names").replaceChildren(list);
+  const editor = new BoxEditor(canvas);
+  boxList(list, editor);
+  await editor.show(question.photo.image);
+
+  function showLayer() {
+    const layer = chosenLayer();
+    editor.max = MOST_BOXES[layer];
+    editor.marks = layer === "box" ? [] : layers.box.map((box) => ({ ...box, label: "Answer", kind: "answer" }));
+    editor.load(layers[layer]);
+  }
+  showLayer();
+  editor.addEventListener("change", () => (layers[chosenLayer()] = editor.boxes));
+  form.onchange = ({ target }) => target.name === "layer" && showLayer();
+
+  return () => {
+    const typed = new FormData(form);
+    const changes = { question: typed.get("question") };
+    const isWanted = (now, then) => (typed.has("keep") && now.length > 0) || !same(now, then);
+    if (question.box) {
+      if (!layers.box.length) throw new Error("Draw the answer's box.");
+      changes.box = layers.box[0];
+      if (isWanted(layers.wrong_boxes, before.wrong_boxes)) changes.wrong_boxes = layers.wrong_boxes;
+    } else {
+      changes.answer = typed.get("answer");
+      const wrong = typed.getAll("wrong_answers");
+      if (isWanted(wrong.filter(Boolean), question.wrong_answers)) changes.wrong_answers = wrong;
+    }
+    if (isWanted(layers.groundings, before.groundings)) {
+      const texts = { question: changes.question, answer: changes.box?.name ?? changes.answer };
+      changes.groundings = layers.groundings.map((box) => ({ ...box, mention: mentionOf(box, oldTexts, texts) }));
+    }
+    return changes;
+  };
+}
+
+/** Where the box's words are in the new texts: those it had, or else its name. Counts code points. */
+function mentionOf({ mention, name }, oldTexts, typedTexts) {
+  const texts = Object.fromEntries(Object.entries(typedTexts).map(([part, text]) => [part, text.trim().replace(/\s+/g, " ")]));
+  if (mention && texts[mention.in] === oldTexts[mention.in]) return mention;
+  const candidates = ["question", "answer"].map((part) => [part, name.trim()]);
+  if (mention) candidates.unshift([mention.in, [...oldTexts[mention.in]].slice(mention.start, mention.end).join("")]);
+  for (const [part, words] of candidates) {
+    const literal = words.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+    const found = words && new RegExp(`(?<!\\p{L})${literal}\\p{L}{0,2}(?!\\p{L})`, "iu").exec(texts[part]);
+    if (!found) continue;
+    const start = [...texts[part].slice(0, found.index)].length;
+    return { in: part, start, end: start + [...found[0]].length };
+  }
+  return undefined;
+}

@@ -1,0 +1,191 @@
+// Showing one question at a time, and deciding on it by button or key.
+
+import { html, say } from "../../work/dom.js";
+import { loadPhoto } from "../../work/photo/loader.js";
+import { PhotoViewer } from "../../work/photo/viewer.js";
+import { post, reach } from "../api.js";
+import { startCorrection } from "./correction.js";
+import { linkWords } from "./marks.js";
+
+const KEYS = { a: "accept", r: "reject", e: "correct", s: "sendBack", n: "note", g: "gold", x: "removePhoto", u: "undo", j: "next", k: "previous", "?": "help" };
+const byId = (id) => document.getElementById(id);
+const dataOf = (panel) => JSON.parse(panel.querySelector("#question-data").textContent);
+const imageOf = ({ photo }) => photo.image && { ...photo.image, key: photo.image.url };
+
+/** The page overrides `decided` and `undone` to move on, and may add to `commands`. */
+export class Desk {
+  question = null;
+  #root = byId("desk");
+  #viewer = new PhotoViewer(byId("viewer"));
+  #lightWords = () => {};
+  #ahead = new Map();
+  #made = []; // decisions made on this page, to undo latest first
+  #busy = false;
+
+  commands = {
+    accept: () => this.#decide("Accepted", { action: "accept" }),
+    reject: () => this.#decide("Rejected", { action: "reject" }),
+    sendBack: () => byId("send-back").showModal(),
+    sendTo: (stage) => this.#decide("Sent back", { action: "send-back", stage }),
+    correct: () => this.#correct(),
+    cancel: () => this.#setCorrecting(false),
+    gold: () => this.#makeGold(),
+    removePhoto: () => this.#removePhoto(),
+    undo: (id) => this.#undo(id),
+    help: () => byId("keys").showModal(),
+  };
+
+  constructor() {
+    this.#viewer.addEventListener("hover", ({ detail }) => this.#lightWords(detail));
+    document.addEventListener("keydown", (event) => this.#key(event));
+    document.addEventListener("click", ({ target }) => {
+      const { command, value } = target.closest("[data-command]")?.dataset ?? {};
+      if (command) this.run(() => this.commands[command](value));
+    });
+  }
+
+  decided() {
+    return this.show(this.question.qa_id);
+  }
+
+  undone(qaId) {
+    return this.show(qaId);
+  }
+
+  /** One thing at a time, so that a quick second key cannot decide a question not yet shown. */
+  async run(work) {
+    if (this.#busy) return;
+    this.#root.ariaBusy = this.#busy = true;
+    try {
+      await work();
+    } catch (error) {
+      this.#tell(error.message, "bad");
+    } finally {
+      this.#root.ariaBusy = this.#busy = false;
+    }
+  }
+
+  async show(qaId, reasons = []) {
+    const panel = (await this.#ahead.get(qaId)) ?? (await this.#fetchPanel(qaId));
+    panel.querySelector("#reasons").append(...reasons.map((reason) => html("span", { class: "badge warn" }, reason)));
+    await this.mount(panel);
+  }
+
+  preload(qaId) {
+    const panel = this.#fetchPanel(qaId).catch(() => null);
+    this.#ahead.set(qaId, panel);
+    panel.then((loaded) => loaded && loadPhoto(imageOf(dataOf(loaded)))).catch(() => {});
+  }
+
+  /** Put a panel on the page together with its photo. A panel without a question clears the desk. */
+  async mount(panel) {
+    const question = panel.querySelector("#question-data") && dataOf(panel);
+    const image = question && imageOf(question);
+    let problem = question ? "This photo's file has not been imported." : " ";
+    if (image) problem = await this.#viewer.show(image).then(() => "", () => "The photo could not be loaded.");
+    this.#ahead.clear();
+    this.question = question;
+    byId("question").replaceWith(panel);
+    say(byId("no-photo"), problem);
+    byId("viewer").hidden = Boolean(problem);
+    byId("editor").hidden = true;
+    if (question) this.#lightWords = linkWords(panel, this.#viewer, question);
+  }
+
+  #key(event) {
+    if (event.defaultPrevented || event.repeat || event.altKey) return;
+    const [dialog, form] = [document.querySelector("dialog[open]"), byId("correction")];
+    if (form && !form.hidden) {
+      if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
+      else if (event.key === "Escape") this.#setCorrecting(false);
+    } else if (event.target.id === "note") {
+      if (["Enter", "Escape"].includes(event.key)) event.target.blur();
+    } else if (!event.ctrlKey && !event.metaKey) {
+      const name = KEYS[event.key.toLowerCase()];
+      const button = dialog
+        ? [...dialog.querySelectorAll("[data-key]")].find(({ dataset }) => dataset.key === event.key)
+        : name === "note" ? byId("note") : document.querySelector(`[data-command="${name}"]`);
+      if (!button) return;
+      event.preventDefault();
+      if (button.id === "note") button.focus();
+      else button.click();
+    }
+  }
+
+  async #fetchPanel(qaId) {
+    const response = await reach(`${this.#root.dataset.pages}${qaId}/`);
+    const panel = new DOMParser().parseFromString(await response.text(), "text/html").getElementById("question");
+    if (!panel) throw new Error(response.redirected ? "You are signed out. Reload the page." : `Question ${qaId} could not be loaded.`);
+    return panel;
+  }
+
+  #post(path, body) {
+    return post(this.#root.dataset.api + path, this.#root.dataset.csrf, body);
+  }
+
+  async #log(path, body, sentence) {
+    const decision = await this.#post(path, { ...body, note: byId("note").value });
+    this.#made.push({ id: decision.id, qaId: this.question.qa_id });
+    this.#tell(sentence(decision), "good");
+  }
+
+  async #decide(verb, body) {
+    await this.#log(`questions/${this.question.qa_id}/decisions`, body, () => `${verb} “${this.question.question}”`);
+    await this.decided();
+  }
+
+  async #removePhoto() {
+    const { photo } = this.question;
+    await this.#log(`photos/${photo.image_id}/remove`, {}, () => `Removed ${photo.name} and its questions.`);
+    this.#ahead.clear();
+    await this.decided();
+  }
+
+  async #makeGold() {
+    const { good } = await this.#post("gold", { qa_id: this.question.qa_id });
+    this.#tell(`It is now a gold item, whose right vote is “${good ? "good" : "bad"}”.`, "good", false);
+  }
+
+  async #undo(id) {
+    const made = id ? { id: Number(id), qaId: this.question.qa_id } : this.#made.at(-1);
+    if (!made) return;
+    await this.#post(`decisions/${made.id}/undo`);
+    this.#made = this.#made.filter((other) => other.id !== made.id);
+    this.#ahead.clear();
+    this.#tell("Undone.", "");
+    await this.undone(made.qaId);
+  }
+
+  async #correct() {
+    const form = byId("correction");
+    this.#setCorrecting(true);
+    form.elements.question.focus();
+    const changes = await startCorrection(form, byId("editor"), this.question);
+    const sentence = ({ redo }) => (redo.includes("vote") ? "Corrected. The work that this outdates is open again." : "Corrected.");
+    form.onsubmit = (event) => {
+      event.preventDefault();
+      this.run(async () => {
+        try {
+          await this.#log(`questions/${this.question.qa_id}/corrections`, { changes: changes() }, sentence);
+        } catch (error) {
+          return say(form.querySelector("[role=alert]"), error.message);
+        }
+        await this.show(this.question.qa_id);
+      });
+    };
+  }
+
+  #setCorrecting(correcting) {
+    byId("correction").hidden = byId("editor").hidden = !correcting;
+    byId("reading").hidden = byId("viewer").hidden = correcting;
+    say(byId("correction").querySelector("[role=alert]"), "");
+  }
+
+  #tell(sentence, tone, mayUndo = this.#made.length > 0) {
+    const outcome = byId("outcome");
+    outcome.className = `notice row spread ${tone}`;
+    outcome.firstElementChild.textContent = sentence;
+    outcome.lastElementChild.hidden = !mayUndo;
+    outcome.hidden = false;
+  }
+}
