@@ -13,7 +13,7 @@ from typing import Any
 
 from celery import current_app
 from django.db import DatabaseError, connection, transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
@@ -39,11 +39,20 @@ def start(
         project=project,
         user=user,
         title=title[:200],
-        function=f"{function.__module__}.{function.__name__}",
+        function=_path(function),
         arguments=arguments,
     )
     wake("annotator.tasks.run_job", job.pk)
     return job
+
+
+def of(project: Project, function: Callable[..., Any]) -> QuerySet[Job]:
+    """The project's jobs that run this function, newest first."""
+    return project.jobs.filter(function=_path(function)).order_by("-pk")
+
+
+def _path(function: Callable[..., Any]) -> str:
+    return f"{function.__module__}.{function.__name__}"
 
 
 def wake(task_name: str, *args: Any, queue: str | None = None) -> None:

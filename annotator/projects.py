@@ -35,13 +35,17 @@ def get_project(slug: str) -> Project:
     return project
 
 
-def create_project(
-    slug: str, *, preset: str = "paper", owner: User | None = None, **settings: Any
-) -> Project:
+def check_slug(slug: str) -> None:
     if not _SLUG.fullmatch(slug):
         raise Refusal.at(
             "slug", "A project's name takes up to 60 letters, digits, hyphens and underscores."
         )
+
+
+def create_project(
+    slug: str, *, preset: str = "paper", owner: User | None = None, **settings: Any
+) -> Project:
+    check_slug(slug)
     if preset not in PRESETS:
         raise Refusal.at("preset", f"Choose a preset from {', '.join(PRESETS)}.")
     with locked():

@@ -13,5 +13,6 @@ urlpatterns = [
     path("api/v1/", include("annotator.api.workplace")),
     path("api/v1/", include("annotator.api.quiz")),
     path("quiz-photos/<str:signature>", quiz_photo, name="quiz-photo"),
+    path("api/v1/", include("annotator.advice.api")),
     path("", include("annotator.views.workplace")),
 ]

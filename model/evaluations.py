@@ -75,6 +75,8 @@ def figures(run: Run, split: str = "test") -> dict[str, Any]:
         "questions": {name: cell["questions"] for name, cell in cells.items()},
         "chance": accuracies(baselines["chance"]),
         "most_frequent": accuracies(baselines["most_frequent"]),
+        "best_blind": accuracies(baselines["blind"]),
+        "blind_guesser": baselines["blind_guesser"],
     }
 
 

@@ -15,6 +15,7 @@ from annotator.errors import Refusal
 from annotator.models import Grounding, PhotoContent, Project, Split
 from annotator.models.questions import QuestionQuerySet, shown_choices
 from annotator.photos.pixels import loader
+from model.audit.baseline import first_blind
 from model.core import data
 from model.models import Snapshot
 from model.tallies import Tally, tally_of
@@ -128,6 +129,7 @@ def _baselines(task: str, splits: dict[str, list[Item]]) -> dict[str, dict[str, 
         split: {
             "chance": tally_of((item.type, 1 / len(item.choices)) for item in items),
             "most_frequent": _most_frequent(splits["train"], items) if task == "telling" else {},
+            **first_blind(task, splits["train"], items),
         }
         for split, items in splits.items()
     }

@@ -57,7 +57,14 @@ def as_text(result: dict[str, Any]) -> str:
 
 
 def accuracy_table(result: dict[str, Any]) -> str:
-    header = ["Questions", "Accuracy", "95% interval", "Chance", "Most frequent answer"]
+    header = [
+        "Questions",
+        "Accuracy",
+        "95% interval",
+        "Chance",
+        "Most frequent answer",
+        "Best blind",
+    ]
     rows = [
         [
             name,
@@ -66,6 +73,7 @@ def accuracy_table(result: dict[str, Any]) -> str:
             "–".join(map(percent, result["intervals"][name])),
             percent(result["chance"].get(name)),
             percent(result["most_frequent"].get(name)),
+            percent(result["best_blind"].get(name)),
         ]
         for name, accuracy in result["accuracy"].items()
     ]

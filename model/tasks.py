@@ -5,6 +5,7 @@ from typing import Any
 
 from celery import current_app, shared_task, signals
 
+from model.audit import scheduling
 from model.gpu import worker
 from model.gpu.attempts import shutting_down
 from model.gpu.queue import QUEUE
@@ -15,6 +16,11 @@ _duty = ExitStack()
 @shared_task
 def take_jobs() -> None:
     worker.take_jobs()
+
+
+@shared_task
+def keep_audits_up() -> None:
+    scheduling.keep_up()
 
 
 @signals.worker_ready.connect

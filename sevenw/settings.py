@@ -182,6 +182,7 @@ CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_BEAT_SCHEDULE = {
+    "audits": {"task": "model.tasks.keep_audits_up", "schedule": 300, "options": {"expires": 300}},
     "sweep": {"task": "annotator.tasks.sweep", "schedule": 30, "options": {"expires": 30}},
     "crowds": {"task": "mturk.tasks.sync_all", "schedule": 60, "options": {"expires": 60}},
     "crowds-in-full": {"task": "mturk.tasks.sync_all", "schedule": 3600, "args": [False]},
@@ -189,6 +190,9 @@ CELERY_BEAT_SCHEDULE = {
 # A gpu worker that is silent for this long is taken for dead, and another resumes its run.
 SEVENW_GPU_LOST_SECONDS = env.float("SEVENW_GPU_LOST_SECONDS", default=60)
 SEVENW_CHECKPOINT_SECONDS = env.float("SEVENW_CHECKPOINT_SECONDS", default=30)
+
+# Named here because the annotator app may not import the model app.
+BLIND_GUESSER = "model.audit.adviser.scores"
 
 LOGGING = {
     "version": 1,

@@ -5,4 +5,5 @@ urlpatterns = [
     path("admin/", admin.site.urls),
     path("", include("annotator.urls")),
     path("", include("mturk.urls")),
+    path("", include("model.audit.urls")),
 ]

@@ -4,10 +4,15 @@ from functools import lru_cache
 
 from annotator.text import words
 
-_FILLERS = frozenset(
+
+def _set_of(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
+
+
+_FILLERS = _set_of(
     """at during in inside on of to is are was were be been being it its this that these those
     there they theyre he she his her their some time hours months season picture photo photograph
-    image pic scene shot taken shown pictured seen here and""".split()
+    image pic scene shot taken shown pictured seen here and"""
 )
 _SYNONYMS = {
     word: group[0]
@@ -48,6 +53,16 @@ _SYNONYMS = {
     )
     for word in group
 }
+_BROADER = {
+    **dict.fromkeys(("morning", "noon", "afternoon", "sunny"), "day"),
+    **dict.fromkeys(("midnight", "evening"), "night"),
+    **dict.fromkeys(("man", "woman", "boy", "girl"), "person"),
+    **dict.fromkeys(("men", "women", "boys", "girls"), "people"),
+}
+# With one of these, a longer answer is not a case of the shorter: "Before the game."
+_TURNS = _set_of(
+    "no not never without before after behind under above below near next beside by off"
+)
 _PHRASES = {"no 1": "nobody", "no people": "nobody", "no person": "nobody", "day light": "day"}
 
 
@@ -60,3 +75,24 @@ def gist(text: str) -> tuple[str, ...]:
     every = spaced.split()
     kept = [word for word in every if word not in _FILLERS] or every
     return tuple(dict.fromkeys(_SYNONYMS.get(word, word) for word in kept))
+
+
+def same_meaning(one: str, other: str) -> bool:
+    # Order counts: "cat on dog" is not "dog on cat".
+    return gist(one) == gist(other)
+
+
+def one_covers_other(one: str, other: str) -> bool:
+    """Whether one is the other made more exact: "Afternoon." and "Daytime.", or "A tall man."."""
+    return _narrows(gist(one), gist(other)) or _narrows(gist(other), gist(one))
+
+
+def _narrows(exact: tuple[str, ...], loose: tuple[str, ...]) -> bool:
+    if _TURNS.intersection(exact) or set(exact) == set(loose):
+        return False
+    return set(loose) <= {*exact, *(_BROADER.get(word) for word in exact)}
+
+
+def broader_words(text: str) -> set[str]:
+    """What it is a case of: {"day"} for "In the afternoon."."""
+    return {_BROADER[word] for word in gist(text) if word in _BROADER}

@@ -1,24 +1,27 @@
-"""Choosing wrong answers that give nothing away, after Chao, Hu and Sha (2018).
+"""Choosing wrong answers that give nothing away.
 
-Among the questions of one type and split, every true answer is lent to exactly three others as a
-wrong one. Each string is then right a quarter of the time, whatever it says. Who borrows what is
-an assignment problem (as in Zellers et al. 2019): a borrowed answer should suit the question as
-well as the truth does, and must not come close in meaning to the truth or to another choice.
+As in Chao, Hu and Sha (2018), they are true answers to other questions. Questions of one type and
+split are put in fours, and each offers the other three's answers as its wrong ones. The same four
+choices then appear four times with a different truth each time, so whatever looks only at the
+choices is right exactly one time in four. What is left to arrange is that the four answers differ
+in meaning, and that the wording of the questions does not tell which answer is whose.
 """
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from annotator.advice.counting import key_of
-from annotator.advice.meaning import gist
-from annotator.wording import WRONG_CHOICES
+from annotator.advice.meaning import broader_words, gist
 from model.core.blind.inputs import Embed
 from model.core.data import Question
+from model.core.text import tokenise
 
-_FORBIDDEN = 1e4
+_FORBIDDEN = 1e3
+_CHOICES = 4
+_SINGULAR = {"men": "man", "women": "woman", "people": "person", "children": "child"}
 
 
 @dataclass(frozen=True)
@@ -26,72 +29,132 @@ class Tuning:
     """The defaults were chosen on the validation split of the Visual7W sample."""
 
     too_alike: float = 0.6  # the cosine from which two answers may mean the same
-    max_share: float = 0.24  # of the questions that one meaning may answer; above 1/4 it shows
-    question_weight: float = 1.0
-    fit_weight: float = 4.0
-    own_bonus: float = 0.3  # for a wrong answer that a person wrote for this very question
+    max_share: float = 0.25  # of the questions that one meaning may answer
+    spare: float = 0.03  # the share left out besides, so that the worst-fitting can be
+    similarity_weight: float = 1.0
+    cosine_weight: float = 2.0
+    expectation_weight: float = 8.0
+    echo_weight: float = 0.5
+    signed: float = 0.5
+    own_bonus: float = 0.1  # for a wrong answer that a person wrote for this very question
+    rounds: int = 40
 
 
-def rebalance(
-    questions: Sequence[Question], embed: Embed, random: np.random.Generator, tuning: Tuning
-) -> dict[int, list[str]]:
-    """New wrong answers by question id. Questions left out are to be dropped.
+class Rebalancer:
+    """Learns from all of a project's telling questions, whose first choice is the truth."""
 
-    The truth is each question's first choice. Time and memory grow with the square of their number.
-    """
-    truths = [str(question.choices[0]) for question in questions]
-    answers, asked = embed(truths), embed([question.text for question in questions])
-    clash = (answers @ answers.T >= tuning.too_alike) | _share_a_word(truths)
-    photos = np.unique([question.photo for question in questions], return_inverse=True)[1]
-    cost = _costs(questions, asked, answers, tuning) + 1e-3 * random.random(clash.shape)
-    # What is true of the same photo is too likely to be true of this question too.
-    cost[photos[:, None] == photos] = _FORBIDDEN
-    kept = _thinned(clash, tuning.max_share, random)
-    while len(kept):
-        among = np.ix_(kept, kept)
-        lenders, unserved = _lend(cost[among], clash[among])
-        if not unserved.any():
-            return {
-                questions[row].id: [truths[lender] for lender in kept[chosen]]
-                for row, chosen in zip(kept, lenders, strict=True)
-            }
-        kept = kept[~unserved]
-    return {}
+    def __init__(self, questions: Sequence[Question], embed: Embed, tuning: Tuning) -> None:
+        self._embed, self._tuning = embed, tuning
+        asked, answers = self._vectors(questions)
+        # Ridge regression from a question to its answer: what a blind guesser could expect.
+        self._mean = answers.mean(0)
+        self._inverse = np.linalg.inv(asked.T @ asked + np.eye(asked.shape[1], dtype=np.float32))
+        self._expect = self._inverse @ (asked.T @ (answers - self._mean))
+        opposed = Counter(
+            frozenset((gist(q.choices[0]), gist(wrong)))
+            for q in questions
+            for wrong in q.choices[1:]
+        )
+        self._opposed = [tuple(pair) for pair, n in opposed.items() if n >= 3 and len(pair) == 2]
+
+    def rebalance(
+        self, questions: Sequence[Question], random: np.random.Generator
+    ) -> dict[int, list[str]]:
+        """New wrong answers by question id. Questions left out are to be dropped.
+
+        Time and memory grow with the square of the number of questions.
+        """
+        truths = [str(question.choices[0]) for question in questions]
+        clash = self._clashes(truths)
+        photos = np.unique([question.photo for question in questions], return_inverse=True)[1]
+        cost = self._costs(questions)
+        # What is true of the same photo is too likely to be true of this question too.
+        cost[clash | (photos[:, None] == photos)] = _FORBIDDEN
+        start = random.permutation(_thinned(clash, self._tuning.max_share, random))
+        count = int(len(start) * (1 - self._tuning.spare)) // _CHOICES
+        fours = _arranged(
+            start[: count * _CHOICES].reshape(-1, _CHOICES), cost, self._tuning, random
+        )
+        return {
+            questions[row].id: [truths[other] for other in random.permutation(four) if other != row]
+            for four in fours
+            for row in four
+        }
+
+    def _vectors(self, questions: Sequence[Question]) -> tuple[np.ndarray, np.ndarray]:
+        asked = self._embed([question.text for question in questions])
+        return asked, self._embed([str(question.choices[0]) for question in questions])
+
+    def _clashes(self, truths: Sequence[str]) -> np.ndarray:
+        """[answers, answers]: whether the two might mean the same."""
+        vectors = self._embed(truths)
+        alike = vectors @ vectors.T >= self._tuning.too_alike
+        # Embeddings put "Day." near "Night."; people who set one against the other know better.
+        rows_of = _index([gist(truth)] for truth in truths)
+        for one, other in self._opposed:
+            if one in rows_of and other in rows_of:
+                alike[np.ix_(rows_of[one], rows_of[other])] = False
+                alike[np.ix_(rows_of[other], rows_of[one])] = False
+        own = [{*map(_stem, gist(truth)), key_of(truth)} for truth in truths]
+        broader = [
+            {*words, *map(_stem, broader_words(t))} for words, t in zip(own, truths, strict=True)
+        ]
+        shared = _overlaps(own, broader) > 0
+        return alike | shared | shared.T
+
+    def _costs(self, questions: Sequence[Question]) -> np.ndarray:
+        """[questions, questions]: how easily a blind guesser could tell whose answer is whose."""
+        tuning = self._tuning
+        asked, answers = self._vectors(questions)
+        centred = answers - self._mean
+        # Take out what the regression learnt from the very two answers it is to tell apart.
+        hat = asked @ self._inverse @ asked.T
+        own = hat.diagonal()[:, None]
+        learnt = hat * (centred * centred).sum(1)
+        np.fill_diagonal(learnt, 0)
+        expected = ((asked @ self._expect - own * centred) @ centred.T - learnt) / (1 - own)
+        echoes = _overlaps(
+            [{word for word in tokenise(q.text) if len(word) > 3} for q in questions],
+            [set(tokenise(str(q.choices[0]))) for q in questions],
+        )
+        fit = (
+            tuning.cosine_weight * (asked @ answers.T)
+            + tuning.expectation_weight * expected
+            + tuning.echo_weight * echoes
+        )
+        lead = fit.diagonal()[:, None] - fit
+        lead = (lead + lead.T) / 2
+        written = _overlaps(
+            [set(map(key_of, q.choices[1:])) for q in questions],
+            [{key_of(q.choices[0])} for q in questions],
+        )
+        return (
+            tuning.signed * lead
+            + (1 - tuning.signed) * abs(lead)
+            + tuning.similarity_weight * (1 - asked @ asked.T)
+            - tuning.own_bonus * (written + written.T)
+        )
 
 
-def _share_a_word(texts: Sequence[str]) -> np.ndarray:
-    rows_with: dict[str, list[int]] = {}
-    for row, text in enumerate(texts):
-        for word in {word.removesuffix("s") for word in gist(text)} | {key_of(text)}:
-            rows_with.setdefault(word, []).append(row)
-    shared = np.zeros((len(texts), len(texts)), bool)
-    for rows in rows_with.values():
-        shared[np.ix_(rows, rows)] = True
-    return shared
+def _stem(word: str) -> str:
+    return _SINGULAR.get(word, word.removesuffix("s"))
 
 
-def _costs(
-    questions: Sequence[Question], asked: np.ndarray, answers: np.ndarray, tuning: Tuning
-) -> np.ndarray:
-    """[borrower, lender]"""
-    cost = tuning.question_weight * (1 - asked @ asked.T)
-    for fit in (asked @ answers.T, _expected_answers(asked, answers) @ answers.T):
-        cost += tuning.fit_weight * abs(fit - fit.diagonal()[:, None])
-    lenders_of: dict[str, list[int]] = {}
-    for row, question in enumerate(questions):
-        lenders_of.setdefault(key_of(question.choices[0]), []).append(row)
-    for row, question in enumerate(questions):
-        for own in question.choices[1:]:
-            cost[row, lenders_of.get(key_of(own), [])] -= tuning.own_bonus
-    return cost
+def _index(terms_by_row: Iterable[Iterable[Hashable]]) -> dict[Hashable, list[int]]:
+    rows_of: dict[Hashable, list[int]] = {}
+    for row, terms in enumerate(terms_by_row):
+        for term in terms:
+            rows_of.setdefault(term, []).append(row)
+    return rows_of
 
 
-def _expected_answers(asked: np.ndarray, answers: np.ndarray) -> np.ndarray:
-    """What ridge regression on all the other questions expects each one's answer to be like."""
-    centred = answers - answers.mean(0)
-    hat = asked @ np.linalg.solve(asked.T @ asked + np.eye(asked.shape[1]), asked.T)
-    own = hat.diagonal()[:, None]
-    return (hat @ centred - own * centred) / (1 - own)
+def _overlaps(left: Sequence[set[str]], right: Sequence[set[str]]) -> np.ndarray:
+    """[left, right]: how many words each pair of sets has in common."""
+    counts = np.zeros((len(left), len(right)), np.float32)
+    rows_of, columns_of = _index(left), _index(right)
+    for word in rows_of.keys() & columns_of.keys():
+        counts[np.ix_(rows_of[word], columns_of[word])] += 1
+    return counts
 
 
 def _thinned(clash: np.ndarray, max_share: float, random: np.random.Generator) -> np.ndarray:
@@ -108,16 +171,19 @@ def _thinned(clash: np.ndarray, max_share: float, random: np.random.Generator) -
     return np.flatnonzero(kept)
 
 
-def _lend(cost: np.ndarray, clash: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's three lenders, and which rows' own answers nobody could take."""
-    barred, rounds = clash.copy(), []
-    for _ in range(WRONG_CHOICES):
-        allowed = np.where(barred, _FORBIDDEN, cost)
-        rows, lenders = linear_sum_assignment(allowed)
-        unserved = np.zeros(len(cost), bool)
-        unserved[lenders[allowed[rows, lenders] >= _FORBIDDEN]] = True
-        if unserved.any():
-            break
-        barred |= clash[lenders]
-        rounds.append(lenders)
-    return np.array(rounds).T, unserved
+def _arranged(
+    fours: np.ndarray, cost: np.ndarray, tuning: Tuning, random: np.random.Generator
+) -> np.ndarray:
+    """Again and again, empty one place in every four and fill all those places at the least cost.
+
+    Questions that are in no four compete for the places too. Fours that still clash are dropped.
+    """
+    from scipy.optimize import linear_sum_assignment  # only the model extra has it
+
+    for _ in range(tuning.rounds):
+        fours = random.permuted(fours, axis=1)
+        staying = fours[:, 1:]
+        free = np.setdiff1d(np.arange(len(cost)), staying)
+        fours[:, 0] = free[linear_sum_assignment(cost[staying].sum(1)[:, free])[1]]
+    one, other = np.triu_indices(_CHOICES, 1)
+    return fours[(cost[fours[:, one], fours[:, other]] < _FORBIDDEN).all(1)]

@@ -95,7 +95,8 @@ class Attempt(Monitor):
     def perform(self) -> None:
         try:
             with heartbeat(self.beat):
-                require_pytorch()
+                if not self.job.function.startswith("model.vlm."):  # it only calls an endpoint
+                    require_pytorch()
                 result = import_string(self.job.function)(self, **self.job.arguments)
         except Cancelled:
             self._mine.filter(cancel_requested=False).update(state=State.QUEUED, **self._reached)

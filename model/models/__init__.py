@@ -1,4 +1,6 @@
+from model.models.audits import Audit
 from model.models.gpu import GpuJob, GpuWorker
+from model.models.replies import Reply
 from model.models.runs import Evaluation, Prediction, Run, Snapshot
 
-__all__ = ["Evaluation", "GpuJob", "GpuWorker", "Prediction", "Run", "Snapshot"]
+__all__ = ["Audit", "Evaluation", "GpuJob", "GpuWorker", "Prediction", "Reply", "Run", "Snapshot"]

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -23,7 +24,7 @@ def word_vectors(texts: Sequence[str]) -> np.ndarray:
     vectors = np.zeros((len(texts), SIZE), np.float32)
     for vector, text in zip(vectors, texts, strict=True):
         words = tokenise(text)
-        for term in [*words, *map(" ".join, zip(words, words[1:], strict=False))]:
+        for term in [*words, *map(" ".join, pairwise(words))]:
             code = zlib.crc32(term.encode())
             for part in (code & 0xFFFF, code >> 16):
                 vector[(part >> 1) % SIZE] += 1 if part & 1 else -1

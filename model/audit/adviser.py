@@ -1,0 +1,35 @@
+"""The last audit's network, lent to the advice that writers of wrong answers get."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from functools import lru_cache
+
+from annotator.models import Question
+from model.audit import records
+from model.audit.embedding import WORDS
+from model.core import data
+from model.core.blind import network
+from model.core.blind.inputs import Embed, telling_examples, word_vectors
+from model.core.encoders import sentences
+from model.models import Audit
+
+
+def scores(question: Question, choices: Sequence[str]) -> list[float] | None:
+    """None where the counting rule must serve. This runs in web processes, and never downloads."""
+    audits = Audit.objects.filter(project_id=question.project_id, format=records.FORMAT)
+    stamp = audits.values_list("pk", "created_at").first()
+    if stamp is None or (loaded := _load(*stamp)) is None:
+        return None
+    weights, embed = loaded
+    asked = data.Question(question.qa_id, "", question.text, tuple(choices))
+    return network.scores(weights, telling_examples([asked], embed, asked=True))[0].tolist()
+
+
+@lru_cache(maxsize=16)
+def _load(audit_id: int, created_at: datetime) -> tuple[network.Weights, Embed] | None:
+    stored = Audit.objects.get(pk=audit_id)
+    if (weights := records.adviser_weights(stored)) is None:
+        return None
+    if stored.report["encoder"] == WORDS:
+        return weights, word_vectors
+    return (weights, sentences.sentence_encoder(1).encode) if sentences.downloaded() else None

@@ -1,0 +1,178 @@
+"""The audit: what can be scored on a project without its photos."""
+
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from annotator.advice.counting import CHANCE
+from annotator.errors import Refusal
+from annotator.models import Project, Split
+from annotator.progress import Progress, unwatched
+from annotator.wording import WRONG_CHOICES
+from model import snapshots
+from model.audit import baseline, giveaways, records
+from model.audit.embedding import WORDS, Embedding
+from model.audit.guessers import Guesser, Questions, Trainer, trainers
+from model.core.data import Box, Question
+from model.core.encoders import sentences
+from model.core.errors import ModelError
+from model.core.settings import TASKS
+from model.models import Snapshot
+from model.tallies import Tally, accuracies, estimates
+
+_KINDS = {
+    "answers_only": ("longest_choice", "counting", "answers_only"),
+    "question_and_answers": ("question_and_answers",),
+    "boxes_only": ("largest_box", "boxes_only"),
+}
+
+Splits = Mapping[str, Questions]
+
+
+@dataclass
+class _Findings:
+    guessers: dict[str, Guesser]
+    tallies: dict[str, Tally]  # on the test split
+    credits: dict[int, float]  # by qa_id, where there are writers to put them down to
+
+
+def audit(project: Project, *, progress: Progress = unwatched) -> dict[str, Any]:
+    """Train every guesser, score it on the test split, and store the report."""
+    marker, notes = records.marker(project), list[str]()
+    taken = {task: snapshots.take(project, task, need_photos=False) for task in TASKS}
+    splits = {task: _splits(snapshot, notes) for task, snapshot in taken.items()}
+    ready = [task for task in TASKS if splits[task]["train"] and splits[task]["test"]]
+    notes += [
+        f"The {task} questions were not audited: some are needed in both train and test."
+        for task in TASKS
+        if task not in ready and any(splits[task].values())
+    ]
+    if not ready:
+        counts = {
+            split: sum(len(each[split]) for each in splits.values()) for split in Split.values
+        }
+        raise Refusal(
+            "An audit needs accepted questions of one task in both the train and the test split, "
+            f"and there are {counts['train']} in train and {counts['test']} in test. Splits "
+            "belong to photos, so collect or import questions on more photos."
+        )
+    telling = [question for split in splits["telling"].values() for question in split]
+    embed = _embedding(telling, notes, progress)
+    found = {
+        task: _examine(project, taken[task], splits[task], trainers(task, embed, progress))
+        for task in ready
+    }
+    tallies = {name: tally for each in found.values() for name, tally in each.tallies.items()}
+    credits = {qa_id: credit for each in found.values() for qa_id, credit in each.credits.items()}
+    report = {
+        "project": project.slug,
+        **_figures(tallies),
+        "questions": {task: {s: len(qs) for s, qs in splits[task].items()} for task in ready},
+        "strings": giveaways.strings(telling),
+        "writers": giveaways.writers(project, credits),
+        "encoder": embed.encoder,
+        "notes": notes,
+    }
+    adviser = None
+    if "telling" in found and _network_beats_counting(splits["telling"], found["telling"]):
+        adviser = found["telling"].guessers["question_and_answers"].weights
+    return records.store(project, report, marker=marker, adviser=adviser)
+
+
+def _splits(snapshot: Snapshot, notes: list[str]) -> Splits:
+    splits, odd = {}, 0
+    for split in Split.values:
+        items = snapshots.read(snapshot, split)
+        questions = [item.for_model() for item in items if len(item.choices) == 1 + WRONG_CHOICES]
+        odd += len(items) - len(questions)
+        splits[split] = _in_shares(questions) if snapshot.task == "pointing" else questions
+    if odd:
+        notes.append(f"Left out for not having four choices: {odd:,} {snapshot.task} questions.")
+    return splits
+
+
+def _in_shares(questions: Questions) -> list[Question]:
+    """Boxes as shares of their photo or, if it has not been imported, of the space they take."""
+    contents, scaled = snapshots.contents_of(questions), []
+    for question in questions:
+        boxes = [choice for choice in question.choices if isinstance(choice, Box)]
+        if content := contents.get(question.photo):
+            across, down = float(content.width), float(content.height)
+        else:
+            across = max(1, *(box.x + box.width for box in boxes))
+            down = max(1, *(box.y + box.height for box in boxes))
+        shares = (Box(x / across, y / down, w / across, h / down) for x, y, w, h in boxes)
+        scaled.append(replace(question, choices=tuple(shares)))
+    return scaled
+
+
+def _embedding(questions: Questions, notes: list[str], progress: Progress) -> Embedding:
+    if questions:
+        try:
+            return Embedding(questions, sentences.REPOSITORY, progress)
+        except ModelError as error:
+            notes.append(f"{error} The networks read hashed words instead, and so find less.")
+    return Embedding(questions, WORDS, progress)
+
+
+def _examine(
+    project: Project, snapshot: Snapshot, splits: Splits, untrained: Mapping[str, Trainer]
+) -> _Findings:
+    guessers = {name: train(splits["train"], splits["val"]) for name, train in untrained.items()}
+    tallies = {name: baseline.tally(each, splits["test"]) for name, each in guessers.items()}
+    best = max(tallies, key=lambda name: accuracies(tallies[name])["overall"])
+    for split in (Split.VAL, Split.TEST):
+        blind = baseline.tally(guessers[best], splits[split])
+        snapshot.baselines[split] |= baseline.as_baseline(best, blind)
+    snapshot.save(update_fields=["baselines"])
+    credits = {}
+    if giveaways.has_writers(project):
+        credits = _held_out_credits(splits, guessers[best], untrained[best])
+    return _Findings(guessers, tallies, credits)
+
+
+def _held_out_credits(splits: Splits, guesser: Guesser, train: Trainer) -> dict[int, float]:
+    """Each half of the train split is judged by a guesser that learnt from the other half."""
+    halves: tuple[list[Question], list[Question]] = ([], [])
+    for question in splits["train"]:
+        halves[zlib.crc32(question.photo.encode()) % 2].append(question)
+    judged = [(guesser, [*splits["val"], *splits["test"]])]
+    if all(halves):
+        judged += [(train(one, splits["val"]), other) for one, other in (halves, halves[::-1])]
+    return {
+        question.id: credit
+        for judge, questions in judged
+        for question, credit in zip(questions, judge.credits(questions), strict=True)
+    }
+
+
+def _network_beats_counting(splits: Splits, found: _Findings) -> bool:
+    network, counting = (
+        sum(found.guessers[name].credits(splits["val"]))
+        for name in ("question_and_answers", "counting")
+    )
+    return network > counting
+
+
+def _figures(tallies: Mapping[str, Tally]) -> dict[str, Any]:
+    by_type: dict[str, dict[str, Any]] = {}
+    overall = {}
+    for name, tally in tallies.items():
+        cells = estimates(tally)
+        overall[name] = cells.pop("overall")
+        for question_type, cell in cells.items():
+            row = by_type.setdefault(question_type, {"questions": cell["questions"]})
+            row[name] = cell["accuracy"]
+    scores = {name: cell["accuracy"] for name, cell in overall.items()}
+    return {
+        "chance": CHANCE,
+        "blind": {
+            kind: max((scores[name] for name in names if name in scores), default=None)
+            for kind, names in _KINDS.items()
+        },
+        "best": max(scores.values()),
+        "guessers": scores,
+        "intervals": {name: [cell["low"], cell["high"]] for name, cell in overall.items()},
+        "by_type": by_type,
+    }

@@ -1,0 +1,32 @@
+"""The vectors of a project's texts."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+import numpy as np
+
+from annotator.progress import Progress
+from model.core.blind.inputs import word_vectors
+from model.core.data import Question
+from model.core.encoders import sentences
+from model.given_files import features_folder
+
+WORDS = "hashed words"
+
+
+class Embedding:
+    """Call it with any of the questions' texts and choices."""
+
+    def __init__(self, questions: Iterable[Question], encoder: str, progress: Progress) -> None:
+        """`encoder` is WORDS or `sentences.REPOSITORY`; the second may raise a ModelError."""
+        texts = list({str(text): None for q in questions for text in (q.text, *q.choices)})
+        self.encoder = encoder
+        self._rows = {text: row for row, text in enumerate(texts)}
+        if encoder == WORDS:
+            self._vectors = word_vectors(texts)
+        else:
+            advance = partial(progress, "Embedding texts")
+            self._vectors = sentences.sentence_vectors(texts, features_folder(), advance)
+
+    def __call__(self, texts: Sequence[str]) -> np.ndarray:
+        return self._vectors[[self._rows[text] for text in texts]]

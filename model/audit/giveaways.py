@@ -1,0 +1,62 @@
+"""The strings and the writers that give most away."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from annotator.advice.counting import CHANCE, Counts, key_of
+from annotator.analysis.shares import estimate
+from annotator.models import Project
+from model.audit.guessers import texts_of
+from model.core.data import Question
+
+LISTED = 15
+_MIN_USES = 5
+
+# Whose work a question's guessability is put down to.
+_WRITERS = {
+    "questions": "author",
+    "wrong choices": "wrong_choices_source__worker",
+}
+
+
+def strings(questions: Sequence[Question]) -> dict[str, list[dict[str, Any]]]:
+    """Ranked by how many more, or fewer, times each was right than chance would have it."""
+    counts = Counts(map(texts_of, questions))
+    wording = {key_of(text): text for each in reversed(questions) for text in texts_of(each)}
+    rows = [
+        (right - CHANCE * (right + wrong), {"text": text, "right": right, "wrong": wrong})
+        for key, text in wording.items()
+        if (right := counts.right[key]) + (wrong := counts.wrong[key]) >= _MIN_USES
+    ]
+    rows.sort(key=lambda row: row[0])
+    return {
+        "mostly_right": [row for excess, row in rows[::-1][:LISTED] if excess > 1],
+        "mostly_wrong": [row for excess, row in rows[:LISTED] if excess < -1],
+    }
+
+
+def has_writers(project: Project) -> bool:
+    return project.questions.accepted().exclude(author=None, wrong_choices_source=None).exists()
+
+
+def writers(project: Project, credits: Mapping[int, float]) -> list[dict[str, Any]]:
+    """From a blind guesser's credit by qa_id. Those most surely above chance come first."""
+    rows = []
+    for role, field in _WRITERS.items():
+        earned = defaultdict(list)
+        written = project.questions.accepted().filter(**{f"{field}__isnull": False})
+        for qa_id, worker_id in written.values_list("qa_id", field):
+            if qa_id in credits:
+                earned[worker_id].append(credits[qa_id])
+        rows += [
+            {"worker": worker_id, "wrote": role, "questions": len(each)}
+            | estimate(sum(each), len(each), "accuracy")
+            for worker_id, each in earned.items()
+        ]
+    rows = sorted(rows, key=lambda row: (-row["low"], row["worker"]))[:LISTED]
+    workers = project.workers.in_bulk([row["worker"] for row in rows])
+    return [
+        row | {"name": workers[row["worker"]].name, "simulated": workers[row["worker"]].simulated}
+        for row in rows
+    ]

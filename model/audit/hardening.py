@@ -1,0 +1,132 @@
+"""`harden`: a copy of a project whose wrong answers give less away."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, replace
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+
+from annotator import jobs, projects
+from annotator.errors import Conflict, Refusal
+from annotator.models import Job, Project, Question, User
+from annotator.pipeline.settle import settle_questions
+from annotator.progress import Progress, unwatched
+from model import snapshots
+from model.audit.copying import copy_project
+from model.audit.embedding import Embedding
+from model.audit.rebalancing import Rebalancer, Tuning
+from model.core import data
+from model.core.encoders import sentences
+from model.core.errors import ModelError
+
+# With fewer questions of a type in a split, most would be dropped for want of answers to borrow.
+MIN_GROUP = 20
+# Larger groups are dealt into parts, since the work on one grows with the square of its size.
+MAX_GROUP = 3000
+
+
+def start_hardening(project: Project, name: str, *, unchecked: bool, user: User) -> Job:
+    _check(project, name, unchecked=unchecked)
+    title = f"Harden into “{name}”"
+    return jobs.start(project, harden, title=title, user=user, name=name, unchecked=unchecked)
+
+
+def harden(
+    project: Project, *, name: str, unchecked: bool = False, progress: Progress = unwatched
+) -> dict[str, Any]:
+    """Make the project `name`. Called again after being stopped, it finishes that project."""
+    copy = _check(project, name, unchecked=unchecked)
+    if copy is None:
+        wrong, dropped, record = _plan(project, progress)
+        record |= {"source": project.slug, "unchecked": unchecked}
+        copy = copy_project(project, name, wrong, dropped, record, progress)
+    waiting = copy.questions.filter(state=Question.State.CHECKING)
+    settle_questions(waiting.filter(tasks=None), progress)
+    return {"project": copy.slug, **copy.hardening, "awaiting_second_look": waiting.count()}
+
+
+def _check(project: Project, name: str, *, unchecked: bool) -> Project | None:
+    """Refuses what cannot work. Gives the copy if an earlier try has made it."""
+    projects.check_slug(name)
+    if existing := Project.objects.filter(slug=name).first():
+        made = existing.hardening
+        if (made.get("source"), made.get("unchecked")) != (project.slug, unchecked):
+            raise Conflict.at("name", f"There is already a project “{name}”. Choose a new name.")
+        return existing
+    if not project.questions.accepted().telling().exists():
+        raise Refusal(f"“{project.slug}” has no accepted telling questions to harden.")
+    if not (sentences.installed() and find_spec("scipy")):
+        raise Refusal(
+            "Hardening needs sentence embeddings to keep the choices apart in meaning. Install "
+            'the model extra: `pip install "sevenw[model]"`.'
+        )
+    return None
+
+
+def _plan(
+    project: Project, progress: Progress
+) -> tuple[dict[int, list[str]], set[int], dict[str, Any]]:
+    """The new wrong answers by qa_id, the qa_ids to drop, and a record of both."""
+    groups: dict[tuple[str, str], list[data.Question]] = defaultdict(list)
+    for split, item in snapshots.current_items(project.questions.accepted().telling()):
+        groups[split, item.type].append(item.for_model())
+    _name_missing_photos(project, groups)
+    large = {key: group for key, group in groups.items() if len(group) >= MIN_GROUP}
+    if not large:
+        raise Refusal(
+            f"There are too few questions to harden: wrong answers are borrowed among at least "
+            f"{MIN_GROUP} accepted questions of one type and split, and the most here is "
+            f"{max(map(len, groups.values()), default=0)}."
+        )
+    questions = [question for group in large.values() for question in group]
+    try:
+        embed = Embedding(questions, sentences.REPOSITORY, progress)
+    except ModelError as error:
+        raise Refusal(str(error)) from error
+    tuning, wrong, done = Tuning(), dict[int, list[str]](), 0
+    rebalancer = Rebalancer(questions, embed, tuning)
+    for group in large.values():
+        random = np.random.default_rng(0)
+        for part in _parts(group, random):
+            progress("Choosing wrong answers", done, len(questions))
+            wrong |= rebalancer.rebalance(part, random)
+            done += len(part)
+    if not wrong:
+        raise Refusal(
+            "No question would be left: the true answers are too alike to serve as each other's "
+            "wrong ones. Collect questions with more varied answers first."
+        )
+    by_type: dict[str, dict[str, int]] = defaultdict(lambda: {"questions": 0, "kept": 0})
+    dropped = {question.id for question in questions} - wrong.keys()
+    for qa_id, question_type in project.questions.accepted().values_list("qa_id", "type"):
+        by_type[question_type]["questions"] += 1
+        by_type[question_type]["kept"] += qa_id not in dropped
+    total = sum(row["questions"] for row in by_type.values())
+    record = {
+        "model": embed.encoder,
+        "tuning": asdict(tuning),
+        "questions": total,
+        "kept": total - len(dropped),
+        "dropped": len(dropped),
+        "left_as_written": total - len(questions),
+        "by_type": dict(by_type),
+    }
+    return wrong, dropped, record
+
+
+def _name_missing_photos(project: Project, groups: dict[Any, list[data.Question]]) -> None:
+    """Photos that were never imported have no hash, and would all pass for one photo."""
+    missing = project.questions.accepted().filter(photo__content=None)
+    names = dict(missing.values_list("qa_id", "photo_id"))
+    for group in groups.values():
+        group[:] = [replace(q, photo=q.photo or str(names[q.id])) for q in group]
+
+
+def _parts(
+    group: Sequence[data.Question], random: np.random.Generator
+) -> Iterator[list[data.Question]]:
+    count = -(-len(group) // MAX_GROUP)
+    for rows in np.array_split(random.permutation(len(group)), count):
+        yield [group[row] for row in sorted(rows)]

@@ -1,0 +1,1 @@
+"""Scoring a vision-language model behind an OpenAI-compatible endpoint."""

@@ -1,0 +1,203 @@
+"""A run whose predictions come from an endpoint. Every reply is stored, so none is bought twice."""
+
+import hashlib
+import os
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import closing
+from dataclasses import asdict, dataclass
+from functools import lru_cache
+from itertools import islice
+from typing import Any
+
+from django.db import transaction
+
+from annotator.errors import Refusal
+from annotator.models import Project
+from model import evaluations, runs, snapshots
+from model.core.data import Question
+from model.gpu.attempts import Attempt
+from model.models import GpuJob, Prediction, Reply, Run
+from model.vlm import prompts
+from model.vlm.endpoint import Endpoint
+
+_EXAMPLES = 10
+_KEPT_CHARACTERS = 2000
+
+Ask = tuple[Question, int]  # with the rotation of its choices
+
+
+@dataclass(frozen=True)
+class Exam:
+    """All that decides the replies. It is stored as the run's settings."""
+
+    endpoint: str
+    served_model: str
+    rotations: int
+    sample: int | None
+    request: dict[str, Any]  # further fields of every request, such as temperature
+    prompt: int = prompts.VERSION
+
+
+@dataclass(frozen=True)
+class Pace:
+    """What may change when a run is resumed. The key's variable is named; the key is not kept."""
+
+    key_variable: str
+    per_minute: float
+    concurrency: int
+    timeout: float
+
+
+def start(
+    project: Project, task: str, inputs: str, exam: Exam, pace: Pace, *, here: bool, again: bool
+) -> Run:
+    """The run of this exam on today's questions: a new one only if there is none, or `again`."""
+    snapshot = snapshots.take(project, task)
+    if not snapshot.counts["test"]:
+        raise Refusal(f"The test split has no accepted {task} questions with their photos.")
+    earlier = snapshot.runs.filter(inputs=inputs).select_related("job").order_by("-pk")
+    run = None if again else next((r for r in earlier if r.settings == asdict(exam)), None)
+    if run is not None and run.job is not None:
+        GpuJob.objects.filter(pk=run.job.pk).update(arguments=asdict(pace))
+        if run.state in (GpuJob.State.FAILED, GpuJob.State.CANCELLED):
+            runs.resume(run, here=here)
+        return run
+    name = exam.served_model
+    if exam.sample and exam.sample < snapshot.counts["test"]:
+        name = f"{name[:170]}, sample of {exam.sample}"
+    with transaction.atomic():
+        run = runs.create(snapshot, model=name[:200], inputs=inputs, settings=asdict(exam))
+        runs.give_job(run, f"{__name__}.{examine.__name__}", here=here, **asdict(pace))
+    return run
+
+
+def examine(attempt: Attempt, **pacing: Any) -> dict[str, Any]:
+    run, exam, pace = attempt.run, Exam(**attempt.run.settings), Pace(**pacing)
+    if exam.prompt != prompts.VERSION:
+        raise Refusal("This run began with an older wording of the prompt. Start a new one.")
+    questions = _questions(run, exam.sample)
+    asks = [(q, turn) for q in questions for turn in range(min(exam.rotations, len(q.choices)))]
+    answered = set(run.replies.values_list("qa_id", "rotation"))
+    left = [(question, turn) for question, turn in asks if (question.id, turn) not in answered]
+    endpoint = Endpoint(
+        exam.endpoint,
+        os.environ.get(pace.key_variable, ""),
+        per_minute=pace.per_minute,
+        timeout=pace.timeout,
+    )
+    try:
+        with closing(endpoint):
+            _ask_all(
+                attempt, endpoint, _asker(run, exam, endpoint, questions), left, pace, len(asks)
+            )
+    except Refusal as refusal:
+        raise Refusal(
+            f"{refusal.detail} {run.replies.count():,} of {len(asks):,} replies are kept; the same "
+            "command carries on from there."
+        ) from None
+    replies = list(run.replies.order_by("qa_id", "rotation"))
+    with attempt.writing():
+        evaluations.record(run, "test", _predictions(questions, replies))
+    found = _describe(questions, replies)
+    if found["unparseable"]:
+        examples = "; ".join(f"“{each['reply'][:80]}”" for each in found["examples"][:3])
+        attempt.notice(
+            f"{found['unparseable']:,} of {len(replies):,} replies named no single choice and "
+            f"count as wrong, such as {examples}."
+        )
+    return found
+
+
+def _questions(run: Run, sample: int | None) -> list[Question]:
+    """A sample is the same for every model, and holds every smaller one."""
+    items = snapshots.read(run.snapshot, "test")
+    items.sort(key=lambda item: hashlib.sha256(str(item.qa_id).encode()).digest())
+    return [item.for_model() for item in sorted(items[:sample], key=lambda item: item.photo)]
+
+
+def _asker(
+    run: Run, exam: Exam, endpoint: Endpoint, questions: Sequence[Question]
+) -> Callable[[Ask], Reply]:
+    blind, photos = run.inputs == "question", snapshots.photos_of(questions)
+    opened = lru_cache(maxsize=2)(lambda photo: photos[photo]())
+
+    def ask(what: Ask) -> Reply:
+        question, rotation = what
+        photo = None if blind and run.task == "telling" else opened(question.photo)
+        message = prompts.message(question, rotation, photo, blind=blind)
+        text = endpoint.reply({**exam.request, "model": exam.served_model, "messages": [message]})
+        return Reply(
+            run=run,
+            qa_id=question.id,
+            rotation=rotation,
+            text=text[:_KEPT_CHARACTERS],
+            choice=prompts.chosen(question, rotation, text),
+        )
+
+    return ask
+
+
+def _ask_all(
+    attempt: Attempt,
+    endpoint: Endpoint,
+    ask: Callable[[Ask], Reply],
+    left: Sequence[Ask],
+    pace: Pace,
+    total: int,
+) -> None:
+    waiting: Iterator[Ask] = iter(left)
+    flying: set[Future[Reply]] = set()
+    done = total - len(left)
+    with ThreadPoolExecutor(pace.concurrency) as pool:
+        try:
+            while done < total:
+                attempt.advance("Asking the model", done, total)
+                more = islice(waiting, pace.concurrency - len(flying))
+                flying.update(pool.submit(ask, each) for each in more)
+                for landed in wait(flying, timeout=1, return_when=FIRST_COMPLETED).done:
+                    Reply.objects.bulk_create([landed.result()], ignore_conflicts=True)
+                    flying.remove(landed)
+                    done += 1
+        finally:
+            # Whatever ends the run, replies already on their way have been paid for.
+            endpoint.stop()
+            late = [future.result() for future in flying if future.exception() is None]
+            Reply.objects.bulk_create(late, ignore_conflicts=True)
+
+
+def _predictions(questions: Sequence[Question], replies: Sequence[Reply]) -> list[Prediction]:
+    """A question's credit is the share of its rotations that were answered rightly."""
+    picks: dict[int, Counter[int | None]] = defaultdict(Counter)
+    for reply in replies:
+        picks[reply.qa_id][reply.choice] += 1
+    return [
+        Prediction(
+            qa_id=question.id,
+            type=question.type,
+            choice=(picked := picks[question.id]).most_common(1)[0][0],
+            credit=picked[question.answer] / picked.total(),
+            scores=[picked[place] / picked.total() for place in range(len(question.choices))],
+        )
+        for question in questions
+    ]
+
+
+def _describe(questions: Sequence[Question], replies: Sequence[Reply]) -> dict[str, Any]:
+    by_id = {question.id: question for question in questions}
+    unread = [reply for reply in replies if reply.choice is None]
+    letters = Counter(
+        prompts.LETTERS[prompts.order(by_id[reply.qa_id], reply.rotation).index(reply.choice)]
+        for reply in replies
+        if reply.choice is not None
+    )
+    return {
+        "replies": len(replies),
+        "unparseable": len(unread),
+        "examples": [
+            {"qa_id": reply.qa_id, "question": by_id[reply.qa_id].text, "reply": reply.text[:300]}
+            for reply in unread[:_EXAMPLES]
+        ],
+        "letters": dict(sorted(letters.items())),
+    }
