@@ -25,6 +25,18 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='Audit',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('format', models.PositiveSmallIntegerField()),
+                ('report', models.JSONField()),
+                ('marker', models.JSONField(help_text='Changes when the accepted questions do.')),
+                ('adviser', models.BinaryField(blank=True, help_text='The network that advises writers.')),
+                ('created_at', models.DateTimeField()),
+                ('project', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='annotator.project')),
+            ],
+        ),
+        migrations.CreateModel(
             name='GpuJob',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -124,6 +136,21 @@ class Migration(migrations.Migration):
             ],
             options={
                 'constraints': [models.UniqueConstraint(fields=('evaluation', 'qa_id'), name='one_prediction')],
+            },
+        ),
+        migrations.CreateModel(
+            name='Reply',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('qa_id', models.BigIntegerField()),
+                ('rotation', models.PositiveSmallIntegerField()),
+                ('text', models.TextField(blank=True)),
+                ('choice', models.PositiveSmallIntegerField(blank=True, help_text='0 is the truth. Empty if the reply could not be read.', null=True)),
+                ('run', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='replies', to='model.run')),
+            ],
+            options={
+                'verbose_name_plural': 'replies',
+                'constraints': [models.UniqueConstraint(fields=('run', 'qa_id', 'rotation'), name='one_reply')],
             },
         ),
         migrations.AddConstraint(
