@@ -53,6 +53,7 @@ def _record(
             "fee": fee,
             "currency": batch.currency,
             "note": note,
+            "seconds": submission.seconds if submission and kind == Entry.Kind.REWARD else None,
             "listing": listing,
             "submission": submission,
         },

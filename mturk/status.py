@@ -28,6 +28,11 @@ def submissions_of(
 
 
 def status(project: Project, *, market: str | None = None) -> dict[str, Any]:
+    batches = batch_rows(batches_of(project, market))
+    return {**summary(project, market=market), "batches": batches}
+
+
+def summary(project: Project, *, market: str | None = None) -> dict[str, Any]:
     account, batches = account_of(project), batches_of(project, market)
     pilots = Autopilot.objects.filter(project=project, **({"market": market} if market else {}))
     unknown = bonuses_of(project).filter(
@@ -36,9 +41,8 @@ def status(project: Project, *, market: str | None = None) -> dict[str, Any]:
     return {
         "live": books_of(project, live=True, market=market),
         "sandbox": books_of(project, live=False, market=market)
-        if batches.filter(live=False)
+        if batches.filter(live=False).exists()
         else None,
-        "batches": _batch_rows(batches),
         "autopilots": list(pilots.values("market", "stage", "live", "reward", "bundle", "note")),
         "waiting_for_review": submissions_of(project, market=market, show="waiting").count(),
         "unknown_bonuses": [
@@ -57,7 +61,8 @@ def status(project: Project, *, market: str | None = None) -> dict[str, Any]:
 
 
 def batches_of(project: Project, market: str | None) -> QuerySet[Batch]:
-    return Batch.objects.filter(project=project, **({"market": market} if market else {}))
+    batches = Batch.objects.filter(project=project).order_by("-pk")
+    return batches.filter(market=market) if market else batches
 
 
 def books_of(project: Project, *, live: bool, market: str | None = None) -> dict[str, Any]:
@@ -72,7 +77,7 @@ def books_of(project: Project, *, live: bool, market: str | None = None) -> dict
     }
 
 
-def _batch_rows(batches: QuerySet[Batch]) -> list[dict[str, Any]]:
+def batch_rows(batches: QuerySet[Batch]) -> list[dict[str, Any]]:
     listings = Listing.objects.filter(batch__in=batches)
     counts: dict[int, Counter[str]] = defaultdict(Counter)
     submissions = Submission.objects.filter(listing__batch__in=batches)

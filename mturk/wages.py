@@ -7,28 +7,33 @@ from functools import cache
 from statistics import median
 from typing import Any
 
-from django.db.models import Q, Sum
+from django.db.models import Count, Max, Q, Sum, Value
+from django.db.models.functions import Least
 
 from annotator.errors import Conflict
 from annotator.models import Project, User
-from annotator.stages import stage_named
+from annotator.stages import STAGES, stage_named
+from mturk.bonuses import bonuses_of
 from mturk.budget import locked, position
 from mturk.connect import market_at
-from mturk.models import Bonus, Submission
+from mturk.markets import MARKETS
+from mturk.models import Bonus, Entry, Submission
 from mturk.money import ZERO, read_amount, show, to_cents
 
 # A tab left open is not work: a visit is credited with at most this many times the stage's median.
 SLOWEST_CREDITED = 3
+VISITS_FOR_THE_MEDIAN = 1000
 
 
 @dataclass(frozen=True)
-class PaidVisit:
-    submission: int
+class Work:
+    """One worker's paid visits in one stage."""
+
     stage: str
     market: str
-    endpoint: str
     worker_id: str
-    seconds: float
+    visits: int
+    seconds: Decimal
     pay: Decimal  # with bonuses, those under way too
 
 
@@ -46,11 +51,15 @@ class TopUp:
     wage: Decimal
     live: bool
     currency: str
-    bonuses: list[Bonus]  # not saved yet
+    bonuses: dict[Work, Bonus]  # not saved yet
 
     @property
     def total(self) -> Decimal:
-        return sum((bonus.amount + bonus.fee for bonus in self.bonuses), ZERO)
+        return sum((bonus.amount + bonus.fee for bonus in self.bonuses.values()), ZERO)
+
+    @property
+    def reason(self) -> str:
+        return f"This brings your pay up to {show(self.wage, self.currency)} an hour. Thank you."
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -61,53 +70,50 @@ class TopUp:
         }
 
 
-def paid_visits(project: Project, *, live: bool, market: str | None = None) -> list[PaidVisit]:
-    approved = Submission.objects.filter(
-        listing__batch__project=project, listing__batch__live=live, status="approved", seconds__gt=0
+def paid_work(project: Project, stage: str, *, live: bool, market: str | None) -> list[Work]:
+    entries = Entry.objects.filter(project=project, live=live, stage=stage, market__in=MARKETS)
+    timed = Q(seconds__gt=0)
+    latest = entries.filter(timed).order_by("-pk").values_list("seconds", flat=True)
+    if not (times := [each for each in latest[:VISITS_FOR_THE_MEDIAN] if each]):
+        return []
+    under_way: dict[tuple[str, str], Decimal] = defaultdict(Decimal)
+    for bonus in bonuses_of(project).filter(state__in=Bonus.PROMISED):
+        batch = bonus.submission.listing.batch
+        if (batch.stage, batch.live) == (stage, live):
+            under_way[batch.market, bonus.submission.worker_id] += bonus.amount
+    sums = entries.values_list("market", "payee").annotate(
+        visits=Count("seconds", filter=timed),
+        time=Sum(Least("seconds", Value(SLOWEST_CREDITED * median(times))), filter=timed),
+        pay=Sum("amount", filter=timed | Q(kind=Entry.Kind.BONUS)),
     )
-    rows = list(
-        approved.annotate(
-            extra=Sum("bonuses__amount", filter=~Q(bonuses__state=Bonus.State.FAILED), default=ZERO)
-        )
-        .order_by("pk")
-        .values_list(
-            "pk",
-            *(f"listing__batch__{name}" for name in ("stage", "market", "endpoint", "reward")),
-            "worker_id",
-            "seconds",
-            "extra",
-        )
-    )
-    times = defaultdict(list)
-    for _, stage, *_, seconds, _ in rows:
-        times[stage].append(seconds)
-    longest = {stage: SLOWEST_CREDITED * median(each) for stage, each in times.items()}
     return [
-        PaidVisit(
-            key,
+        Work(
             stage,
             name,
-            endpoint,
             worker,
-            min(seconds, longest[stage]),
-            reward + to_cents(extra),
+            visits,
+            Decimal(f"{time:.6f}"),
+            to_cents(pay) + under_way[name, worker],
         )
-        for key, stage, name, endpoint, reward, worker, seconds, extra in rows
-        if market in (None, name)
+        for name, worker, visits, time, pay in sums
+        if visits and market in (None, name)
     ]
 
 
 def hourly_pay(project: Project, *, live: bool, market: str | None = None) -> list[HourlyPay]:
-    stages = defaultdict(list)
-    for visits in _by_worker(paid_visits(project, live=live, market=market)):
-        stages[visits[0].stage].append(visits)
     report = []
-    for stage, workers in stages.items():
-        everyone = [visit for visits in workers for visit in visits]
-        lowest = min(map(_rate, workers))
-        report.append(
-            HourlyPay(stage, len(everyone), float(_hours(everyone)), _rate(everyone), lowest)
-        )
+    for stage in STAGES:
+        if workers := paid_work(project, stage, live=live, market=market):
+            seconds = sum((work.seconds for work in workers), ZERO)
+            report.append(
+                HourlyPay(
+                    stage,
+                    visits=sum(work.visits for work in workers),
+                    hours=float(seconds / 3600),
+                    overall=to_cents(sum(work.pay for work in workers) * 3600 / seconds),
+                    lowest=to_cents(min(work.pay * 3600 / work.seconds for work in workers)),
+                )
+            )
     return report
 
 
@@ -120,28 +126,20 @@ def quote_top_up(
     stage: str | None = None,
 ) -> TopUp:
     """One bonus for each worker and stage whose pay falls short of the wage."""
-    hourly, currency = read_amount(wage, "wage"), position(project, live=live).currency
-    if stage:
-        stage_named(stage)
+    top_up = TopUp(read_amount(wage, "wage"), live, position(project, live=live).currency, {})
     fee = cache(lambda name, endpoint, amount: market_at(name, endpoint).fee(amount))
-    reason = (
-        f"This brings your pay for our tasks up to {show(hourly, currency)} an hour. Thank you."
-    )
-    return TopUp(
-        hourly,
-        live,
-        currency,
-        [
-            Bonus(
-                submission_id=visit.submission,
-                amount=amount,
-                fee=fee(visit.market, visit.endpoint, amount),
-                reason=reason,
-            )
-            for visit, amount in _shortfalls(project, hourly, live)
-            if stage in (None, visit.stage) and market in (None, visit.market)
-        ],
-    )
+    for name in [stage_named(stage).name] if stage else STAGES:
+        latest = _latest_visits(project, name, live)
+        for work in paid_work(project, name, live=live, market=market):
+            amount = to_cents(top_up.wage * work.seconds / 3600, ROUND_CEILING) - work.pay
+            if amount > 0 and (visit := latest.get((work.market, work.worker_id))):
+                top_up.bonuses[work] = Bonus(
+                    submission_id=visit[0],
+                    amount=amount,
+                    fee=fee(work.market, visit[1], amount),
+                    reason=top_up.reason,
+                )
+    return top_up
 
 
 def commit_top_up(
@@ -151,40 +149,32 @@ def commit_top_up(
     if max_total is not None and agreed.total > read_amount(max_total, "max_total", least=ZERO):
         raise Conflict(f"The top-up now costs {show(agreed.total, agreed.currency)}. Look again.")
     with locked(project):
-        still_due = {
-            (visit.submission, amount)
-            for visit, amount in _shortfalls(project, agreed.wage, agreed.live)
+        # A worker whose pay has changed since the quote, as by a second top-up, is left out.
+        unchanged = {
+            work
+            for stage in {work.stage for work in agreed.bonuses}
+            for work in paid_work(project, stage, live=agreed.live, market=None)
         }
-        due = [each for each in agreed.bonuses if (each.submission_id, each.amount) in still_due]
+        due = {work: bonus for work, bonus in agreed.bonuses.items() if work in unchanged}
         if due:
             position(project, live=agreed.live).require(replace(agreed, bonuses=due).total)
-        for bonus in due:
+        for bonus in due.values():
             bonus.user = user
-        return len(Bonus.objects.bulk_create(due))
+        return len(Bonus.objects.bulk_create(due.values()))
 
 
-def _shortfalls(project: Project, wage: Decimal, live: bool) -> list[tuple[PaidVisit, Decimal]]:
-    owed = (
-        (visits[-1], to_cents(wage * _hours(visits), ROUND_CEILING) - _pay(visits))
-        for visits in _by_worker(paid_visits(project, live=live))
+def _latest_visits(
+    project: Project, stage: str, live: bool
+) -> dict[tuple[str, str], tuple[int, str]]:
+    """For each worker, the submission to attach a bonus to, and the server that has it."""
+    paid = Submission.objects.filter(
+        status=Submission.Status.APPROVED,
+        listing__batch__project=project,
+        listing__batch__stage=stage,
+        listing__batch__live=live,
     )
-    return [(visit, amount) for visit, amount in owed if amount > 0]
-
-
-def _by_worker(visits: list[PaidVisit]) -> list[list[PaidVisit]]:
-    groups = defaultdict(list)
-    for visit in visits:
-        groups[visit.stage, visit.market, visit.worker_id].append(visit)
-    return list(groups.values())
-
-
-def _hours(visits: list[PaidVisit]) -> Decimal:
-    return Decimal(sum(visit.seconds for visit in visits)) / 3600
-
-
-def _pay(visits: list[PaidVisit]) -> Decimal:
-    return sum((visit.pay for visit in visits), ZERO)
-
-
-def _rate(visits: list[PaidVisit]) -> Decimal:
-    return to_cents(_pay(visits) / _hours(visits))
+    rows = paid.values_list("listing__batch__market", "worker_id", "listing__batch__endpoint")
+    return {
+        (market, worker): (key, endpoint)
+        for market, worker, endpoint, key in rows.annotate(last=Max("pk")).order_by("last")
+    }

@@ -142,9 +142,9 @@ class MarketCommand(SevenwCommand):
             return priced.as_json(), f"Nobody in {where} earned less than that."
         cost = f"{len(priced.bonuses)} bonuses, {show(priced.total, priced.currency)} with fees"
         self.ask(f"Pay {cost}?")
-        wages.commit_top_up(self.project, priced)
+        stored = wages.commit_top_up(self.project, priced)
         self.do_sync()
-        return priced.as_json(), f"Paid {cost}."
+        return {**priced.as_json(), "bonuses": stored}, f"Paid {stored} bonuses."
 
     def do_exclude(self, worker: str, reason: str, block: bool, **_: Any) -> Result:
         exclusions.exclude(self.project, self.market, worker, reason=reason, block=block)

@@ -1,5 +1,6 @@
 """boto3's MTurk client, with its failures sorted into ours."""
 
+import threading
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
@@ -13,13 +14,19 @@ from mturk.markets.errors import NotAuthorised, Refused, Unavailable, Uncertain,
 
 PAGE_SIZE = 100
 CREDENTIAL_ERRORS = ("UnrecognizedClient", "InvalidSignature", "AccessDenied", "ExpiredToken")
+_SESSION_LOCK = threading.Lock()  # clients are thread-safe, but making one is not
+
+
+@cache
+def _session(local: bool) -> boto3.Session:
+    # A local server never gets real keys, and boto3 never goes looking for any on its behalf.
+    keys = {"aws_access_key_id": "local", "aws_secret_access_key": "local"} if local else {}
+    return boto3.Session(region_name="us-east-1", **keys)
 
 
 @cache
 def _boto_client(endpoint: str) -> Any:
     local = is_loopback(endpoint)
-    # A local server never gets real keys, and boto3 never goes looking for any on its behalf.
-    keys = {"aws_access_key_id": "local", "aws_secret_access_key": "local"} if local else {}
     config = Config(
         retries={"mode": "standard", "total_max_attempts": 1},
         defaults_mode="legacy",
@@ -27,9 +34,8 @@ def _boto_client(endpoint: str) -> Any:
         read_timeout=30,
         proxies={} if local else None,
     )
-    return boto3.Session(region_name="us-east-1", **keys).client(
-        "mturk", endpoint_url=endpoint, config=config
-    )
+    with _SESSION_LOCK:
+        return _session(local).client("mturk", endpoint_url=endpoint, config=config)
 
 
 def call_once(endpoint: str, operation: str, **parameters: Any) -> dict[str, Any]:
@@ -37,7 +43,7 @@ def call_once(endpoint: str, operation: str, **parameters: Any) -> dict[str, Any
         return getattr(_boto_client(endpoint), operation)(**parameters)
     except exceptions.ClientError as error:
         raise _sorted_error(error.response) from error
-    except exceptions.NoCredentialsError as error:
+    except (exceptions.NoCredentialsError, exceptions.ProfileNotFound) as error:
         raise NotAuthorised(
             "No AWS credentials were found. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, "
             "or AWS_PROFILE."

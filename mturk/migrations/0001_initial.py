@@ -145,6 +145,7 @@ class Migration(migrations.Migration):
                 ('fee', models.DecimalField(decimal_places=2, help_text='To the market.', max_digits=10)),
                 ('currency', models.CharField(max_length=3)),
                 ('note', models.TextField(blank=True)),
+                ('seconds', models.FloatField(blank=True, help_text='The work a reward is for.', null=True)),
                 ('created_at', models.DateTimeField(auto_now_add=True)),
                 ('assignment', models.OneToOneField(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='ledger_entry', to='annotator.assignment')),
                 ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='annotator.project')),
@@ -238,7 +239,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name='entry',
-            index=models.Index(fields=['project', 'live', 'stage', 'kind', 'amount', 'fee'], name='entry_totals'),
+            index=models.Index(fields=['project', 'live', 'stage', 'market', 'payee', 'kind', 'seconds', 'amount', 'fee'], name='entry_totals'),
         ),
         migrations.AddConstraint(
             model_name='bonus',

@@ -50,6 +50,7 @@ class Entry(models.Model):
     fee = models.DecimalField(max_digits=10, decimal_places=2, help_text="To the market.")
     currency = models.CharField(max_length=3)
     note = models.TextField(blank=True)
+    seconds = models.FloatField(null=True, blank=True, help_text="The work a reward is for.")
     listing = models.ForeignKey(
         Listing, models.PROTECT, null=True, blank=True, related_name="entries"
     )
@@ -68,7 +69,19 @@ class Entry(models.Model):
         verbose_name_plural = "ledger entries"
         indexes = [
             models.Index(
-                fields=["project", "live", "stage", "kind", "amount", "fee"], name="entry_totals"
+                # Holds all that the totals and the hourly pay read, in the order they group by.
+                fields=[
+                    "project",
+                    "live",
+                    "stage",
+                    "market",
+                    "payee",
+                    "kind",
+                    "seconds",
+                    "amount",
+                    "fee",
+                ],
+                name="entry_totals",
             )
         ]
 

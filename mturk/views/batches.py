@@ -12,18 +12,20 @@ from mturk import jobs
 from mturk.budget import account_of
 from mturk.forms import PublishForm
 from mturk.markets import MARKETS
-from mturk.status import status
+from mturk.status import batch_rows, batches_of, summary
 
 
 @owner_page
 def overview(request: StaffRequest, project: Project) -> HttpResponse:
-    report = status(project)
+    batches = batches_of(project, None)
+    page = page_of(request, batches.values_list("pk", flat=True), 20)
     latest = project.jobs.filter(function__startswith="mturk.").order_by("pk").last()
     context = {
-        "report": report,
-        "page": page_of(request, report["batches"], 20),
+        "report": summary(project),
+        "page": page,
+        "batches": batch_rows(batches.filter(pk__in=list(page))),
         "job": latest if latest and latest.state != latest.State.DONE else None,
-        "uses_mturk": any(each["market"] == "mturk" for each in report["batches"]),
+        "uses_mturk": batches.filter(market="mturk").exists(),
     }
     return render(request, "mturk/overview.html", context)
 

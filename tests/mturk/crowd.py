@@ -50,9 +50,11 @@ class Crowd:
     def worker(self, name=None, listing=None):
         return SimulatedWorker(self.local, name or f"SIM{next(self._serial)}", listing)
 
-    def submitted(self, name=None, answer=GOOD):
+    def submitted(self, name=None, answer=GOOD, minutes=6):
         worker = self.worker(name)
         worker.do_it_all(answer)
+        began = F("finished_at") - timedelta(minutes=minutes)
+        Attempt.objects.filter(submission_key=worker.key).update(created_at=began)
         return worker
 
     def submission(self, *options):

@@ -151,11 +151,9 @@ def test_a_top_up_brings_each_worker_to_the_wage_once(crowd):
     crowd.add_questions(4)
     crowd.publish()
     minutes = {"QUICK": 1, "USUAL": 4, "USUAL2": 4, "SLOW": 6, "AWAY": 29}
-    for name in minutes:
-        crowd.submitted(name)
-    crowd.sync()
     for name, time in minutes.items():
-        Submission.objects.filter(worker_id=name).update(seconds=time * 60)
+        crowd.submitted(name, minutes=time)
+    crowd.sync()
     (pay,) = crowd.run("status")["sandbox"]["hourly_pay"]
     assert (pay["overall"], pay["lowest"]) == ("6.11", "2.75")  # 29 minutes count as 12
 
@@ -171,7 +169,6 @@ def test_a_top_up_brings_each_worker_to_the_wage_once(crowd):
 
 def test_a_top_up_past_the_cap_pays_nobody(crowd):
     crowd.submission()
-    Submission.objects.update(seconds=600)
     use_up_the_budget(crowd)
     with pytest.raises(CommandError, match="Raise the budget"):
         crowd.run("top-up", 15, "--yes")

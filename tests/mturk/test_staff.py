@@ -67,7 +67,6 @@ def test_a_submission_is_decided_on_its_page(crowd, staff_client):
 @only_mturk
 def test_a_top_up_is_priced_before_it_is_paid(crowd, staff_client):
     crowd.submission("--live")
-    Submission.objects.update(seconds=360)
     priced = staff_client.post(PAGES + "top-up", {"wage": "15"})
     assert "1.14 USD" in priced.text
     staff_client.post(PAGES + "top-up", {"wage": "15", "max_total": "1.00"})
@@ -120,10 +119,9 @@ def test_a_batch_from_quote_to_ledger_over_the_api(crowd, staff_api):
     (waiting,) = staff_api.get(f"{API}/submissions?show=waiting").json()["results"]
     assert post(f"submissions/{waiting['id']}/decision", decision="approve")["status"] == "approved"
     assert post(f"submissions/{waiting['id']}/bonus", amount="1", reason="Hi")["state"] == "paid"
-    Submission.objects.update(seconds=600)
-    price = post("top-up", wage="12")
+    price = post("top-up", wage="20")
     assert (price["bonuses"], price["job"]) == (1, None)
-    post("top-up", wage="12", max_total=price["total"])
+    post("top-up", wage="20", max_total=price["total"])
     post("stop", market=crowd.market)
     post("delete-finished", market=crowd.market)
 
