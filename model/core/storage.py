@@ -18,7 +18,7 @@ def save(path: Path, contents: dict[str, Any]) -> None:
     draft = path.with_name(f"{path.name}.{uuid.uuid4().hex[:8]}.draft")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        for left_by_a_kill in path.parent.glob(f"{path.name}.*.draft"):
+        for left_by_a_kill in path.parent.glob("*.pt.*.draft"):
             left_by_a_kill.unlink(missing_ok=True)
         with draft.open("wb") as file:
             torch.save({"format": FORMAT, **contents}, file)

@@ -59,9 +59,11 @@ def _from_file(path: Path, needed: Collection[str]) -> tuple[list[str], Tensor]:
                 if not parts or (not size and len(parts) == 2 and "".join(parts).isdigit()):
                     continue  # word2vec's first line counts its words and dimensions
                 size = size or len(parts) - 1
-                word = " ".join(parts[:-size]).lower()  # a few of GloVe's words hold spaces
+                if len(parts) > size + 1 and _numbers(parts[1:]) is None:
+                    continue  # a few of GloVe's words hold spaces, and no token does
+                word = parts[0].lower()
                 if word not in found and (number <= _COMMON_WORDS or word in needed):
-                    if (vector := _numbers(parts[-size:])) is None or len(vector) != size:
+                    if not size or (vector := _numbers(parts[1:])) is None or len(vector) != size:
                         raise ModelError(f"Line {number} of {path} is not a word vector. {advice}")
                     found[word] = vector
     except (OSError, UnicodeDecodeError) as error:

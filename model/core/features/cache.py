@@ -18,6 +18,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from model.core import buffers
 from model.core.errors import ModelError
 
 FORMAT = 1
@@ -103,9 +104,11 @@ class Table:
         """These rows in float16, on the device that `rows` is on."""
         if self._resident is not None:
             return self._resident.index_select(0, rows.to(self._resident.device)).to(rows.device)
-        taken = torch.empty(
-            (len(rows), *self.row_shape), dtype=torch.float16, pin_memory=rows.is_cuda
-        )
+        shape = (len(rows), *self.row_shape)
+        if rows.is_cuda:
+            taken = torch.empty(shape, dtype=torch.float16, pin_memory=True)
+        else:
+            taken = buffers.empty(shape, torch.float16, rows.device)
         target = taken.numpy()
         for i, number in enumerate(rows.tolist()):
             shard, row = self._places[number]

@@ -7,6 +7,7 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
+from model.core import buffers
 from model.core.data import Box, Photos, Question
 from model.core.errors import ModelError
 from model.core.features.backbones import load_encoder, weights_digest, weights_file
@@ -82,12 +83,12 @@ class BackboneFeatures:
         return Features(cache.table(array, list(numbers)), torch.tensor(rows, device=source.device))
 
 
-def keep_on_device(features: Features | None, device: torch.device) -> None:
-    """On a GPU with room for it, hold the whole table there."""
-    if features is not None and device.type == "cuda":
-        free, _ = torch.cuda.mem_get_info(device)
-        if features.table.nbytes < _SHARE_OF_FREE_DEVICE_MEMORY * free:
-            features.table.load_onto(device)
+def keep_on_device(features: Features, device: torch.device) -> None:
+    """If the GPU has room for the whole table, hold it there."""
+    torch.cuda.empty_cache()
+    free, _ = torch.cuda.mem_get_info(device)
+    if features.table.nbytes < _SHARE_OF_FREE_DEVICE_MEMORY * free:
+        features.table.load_onto(device)
 
 
 class Standardiser(nn.Module):
@@ -114,5 +115,8 @@ class Standardiser(nn.Module):
         self.shift.copy_(-mean * float(self.scale))
 
     def forward(self, features: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
-        copy = features.to(dtype, copy=True)
-        return torch.addcmul(self.shift.to(dtype), copy, self.scale.to(dtype), out=copy)
+        """Computed in float32 whatever `dtype` is: subtracting the mean cancels leading bits."""
+        result = buffers.empty(features.shape, dtype, features.device)
+        if features.is_cpu and dtype == torch.float32:
+            features = result.copy_(features)  # spares addcmul a converted copy of its own
+        return torch.addcmul(self.shift, features, self.scale, out=result)

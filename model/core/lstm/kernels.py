@@ -97,7 +97,7 @@ class Kernels:
         return keys, d_score
 
     def cell(self, gates: Tensor, before: Tensor, cell: Tensor, hidden: Tensor) -> None:
-        """Eqs. 3 to 8, into `cell` and `hidden`. `gates` is replaced by its activations."""
+        """Eqs. 3 to 8, into `cell` and `hidden`. It may change `gates`, for `cell_backward`."""
         i, f, o, g = gates.chunk(4, 1)
         gates[:, : 3 * i.shape[1]].sigmoid_()
         g.tanh_()

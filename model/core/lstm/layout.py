@@ -15,6 +15,7 @@ class Layout:
     step_of: Tensor  # [positions]
     sentence_of: Tensor  # [positions]
     starts: Tensor  # [steps]: the position of each step's first sentence
+    lengths: Tensor  # [sentences]: the steps that each is run for
 
     @classmethod
     def packed(cls, lengths: Tensor, device: torch.device) -> "Layout":
@@ -22,14 +23,17 @@ class Layout:
         running = torch.arange(int(lengths[0]))[:, None] < lengths
         sizes = running.sum(1)
         step_of, sentence_of = running.nonzero().T.contiguous().to(device)
-        return cls(sizes.tolist(), step_of, sentence_of, (sizes.cumsum(0) - sizes).to(device))
+        starts = (sizes.cumsum(0) - sizes).to(device)
+        return cls(sizes.tolist(), step_of, sentence_of, starts, lengths.to(device))
 
     @classmethod
     def padded(cls, sentences: int, steps: int, device: torch.device) -> "Layout":
         """The same shapes whatever the lengths, as a CUDA graph needs."""
         positions = torch.arange(sentences * steps, device=device)
         starts = torch.arange(steps, device=device) * sentences
-        return cls([sentences] * steps, positions // sentences, positions % sentences, starts)
+        lengths = torch.full((sentences,), steps, device=device)
+        step_of, sentence_of = positions // sentences, positions % sentences
+        return cls([sentences] * steps, step_of, sentence_of, starts, lengths)
 
     def spans(self) -> list[slice]:
         ends = accumulate(self.sizes)

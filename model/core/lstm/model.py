@@ -8,8 +8,9 @@ from torch import Tensor
 
 from model.core.base import Model
 from model.core.data import Question
-from model.core.features.source import BackboneFeatures, Features, Source
+from model.core.features.source import BackboneFeatures, Features, Source, keep_on_device
 from model.core.lstm.examples import NO_TARGET, Examples, encode_words, words_read
+from model.core.lstm.gpu import checked_stepper, gpu_paths
 from model.core.lstm.kernels import Kernels
 from model.core.lstm.layout import Layout
 from model.core.lstm.native import cpu_kernels
@@ -81,7 +82,12 @@ class Lstm(Model[Examples]):
         return self.network.losses(examples, rows, layout, self.kernels, torch.float32).mean()
 
     def stepper(self, examples: Examples, batch_size: int, monitor: Monitor) -> Stepper:
-        if self.settings.has_attention and self.kernels.name == Kernels.name:
+        if self._device.type == "cuda":
+            for features in examples.features:
+                keep_on_device(features, self._device)
+            paths = gpu_paths(examples)
+            return checked_stepper(self.network, examples, batch_size, paths, monitor)
+        if self.settings.has_attention and type(self.kernels) is Kernels:
             monitor.notice("No working C compiler (cc) was found, so attention runs more slowly.")
         return super().stepper(examples, batch_size, monitor)
 

@@ -94,5 +94,5 @@ class NativeKernels(Kernels):
     ) -> tuple[Tensor, Tensor]:
         d_scores = score.new_zeros(len(keys), len(score))
         tensors = (keys, _exp_twice_(queries.clone()), score, d_energy, layout.starts)
-        self._call("keys_backward", keys.shape, *tensors, layout.sentence_of.bincount(), d_scores)
+        self._call("keys_backward", keys.shape, *tensors, layout.lengths, d_scores)
         return keys, d_scores.sum(0)

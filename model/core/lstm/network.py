@@ -10,7 +10,7 @@ from model.core.features.source import Standardiser
 from model.core.lstm.examples import NO_TARGET, Examples
 from model.core.lstm.kernels import Kernels
 from model.core.lstm.layout import Layout
-from model.core.lstm.recurrence import Attention, Recurrence, Trace
+from model.core.lstm.recurrence import Attention, Recurrence, Trace, project
 from model.core.settings import BACKBONES, Settings
 from model.core.text import END, ZERO
 
@@ -47,7 +47,8 @@ class Network(nn.Module):
             self.next_word = nn.Linear(size, vocabulary_size)
         else:
             self.standardise_region = Standardiser(backbone.vector_size)
-            self.region = nn.Linear(backbone.vector_size, size)
+            # A bias would add the same to every choice.
+            self.region = nn.Linear(backbone.vector_size, size, bias=False)
 
     def losses(
         self, examples: Examples, rows: Tensor, layout: Layout, kernels: Kernels, dtype: torch.dtype
@@ -90,7 +91,7 @@ class Network(nn.Module):
             photos, photo_of = examples.maps.rows[rows].unique(return_inverse=True)
             maps = self.standardise_map(examples.maps.table.take(photos), dtype)
             if self.settings.has_attention:
-                keys = kernels.prepare_keys(self.keys(maps))
+                keys = project(kernels, maps, self.keys.weight)
                 attention = Attention(keys, maps, photo_of, *self._attention_weights(dtype))
             else:
                 maps = maps[photo_of]
@@ -150,9 +151,14 @@ class Network(nn.Module):
             first = self.image.bias.to(dtype).expand(count, -1)
         else:
             first = _apply(self.image, vectors)
-        said = self.words(tokens[layout.sentence_of[count:], layout.step_of[count:]]).to(dtype)
-        said = F.dropout(said, self.settings.input_dropout, self.training)
-        return F.linear(torch.cat([first, said]), self.gates_input.weight.to(dtype))
+        tokens, places = tokens[layout.sentence_of[count:], layout.step_of[count:]], None
+        if tokens.is_cpu and not (self.training and self.settings.input_dropout):
+            tokens, places = tokens.unique(return_inverse=True)  # most of a batch's words recur
+        said = F.dropout(self.words(tokens).to(dtype), self.settings.input_dropout, self.training)
+        inputs = F.linear(torch.cat([first, said]), self.gates_input.weight.to(dtype))
+        if places is None:
+            return inputs
+        return inputs.index_select(0, torch.cat([torch.arange(count), count + places]))
 
     def _constant(self, maps: Tensor | None, count: int, dtype: torch.dtype) -> Tensor:
         """The gates' bias and, where attention is uniform, W_r times the mean of the map."""

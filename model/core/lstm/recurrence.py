@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from model.core import buffers
 from model.core.lstm.kernels import Kernels
 from model.core.lstm.layout import Layout
 
@@ -22,6 +23,13 @@ class Attention:
     w_query: Tensor  # W_he
     score: Tensor  # w_a
     w_context: Tensor  # W_r of all four gates
+
+
+def project(kernels: Kernels, maps: Tensor, w_keys: Tensor) -> Tensor:
+    """W_ce C(I), once for all steps."""
+    keys = buffers.empty((*maps.shape[:2], len(w_keys)), maps.dtype, maps.device)
+    torch.mm(maps.flatten(0, 1), w_keys.T.contiguous(), out=keys.flatten(0, 1))
+    return kernels.prepare_keys(keys)
 
 
 class Trace:
@@ -87,7 +95,7 @@ class Recurrence(torch.autograd.Function):
         attention = None
         if attended:
             maps, w_keys, *weights = attended
-            keys = kernels.prepare_keys(maps @ w_keys.T)
+            keys = project(kernels, maps, w_keys)
             attention = Attention(keys, maps, layout.sentence_of[: len(maps)], *weights)
         trace = Trace(kernels, layout, inputs.clone(), w_hidden, attention)
         ctx.held = kernels, layout, trace, w_hidden, attention
@@ -99,7 +107,7 @@ class Recurrence(torch.autograd.Function):
         del ctx.held
         d_hidden = d_output.clone(memory_format=torch.contiguous_format)
         d_cell = torch.zeros_like(trace.cells[: layout.sizes[0]])
-        d_gates = trace.gates  # each step's activations give way to their gradient
+        d_gates = trace.gates  # each step's gates give way to their gradient
         if attention is not None:
             d_energy, d_queries = torch.empty_like(trace.weights), torch.empty_like(trace.queries)
 

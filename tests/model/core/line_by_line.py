@@ -77,9 +77,7 @@ class LineByLine:
         hs, _ = self.read(row, answer)
         if self.settings.task == "pointing":
             regions = self.features("region", self.examples.regions, row)
-            dots = torch.stack(
-                [(w["region.weight"] @ f + w["region.bias"]) @ hs[-1] for f in regions]
-            )
+            dots = torch.stack([(w["region.weight"] @ f) @ hs[-1] for f in regions])
             return dots.log_softmax(0)[choice]
         return sum(
             (w["next_word.weight"] @ h + w["next_word.bias"]).log_softmax(0)[token]

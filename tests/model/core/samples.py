@@ -90,3 +90,23 @@ class Samples:
                 model.network.query.weight *= 6
                 model.network.score.weight *= 6
         return model, model.prepare(questions or data.train, source)
+
+
+class Recorder(Monitor):
+    """Keeps what it is told, and cancels after `cancel_after` reports of progress."""
+
+    def __init__(self, cancel_after=None):
+        self.cancel_after = cancel_after
+        self.reports, self.notices, self.points = [], [], []
+
+    def progress(self, phase, done, total):
+        self.reports.append((phase, done, total))
+
+    def curve(self, points):
+        self.points = points
+
+    def notice(self, message):
+        self.notices.append(message)
+
+    def cancelled(self):
+        return len(self.reports) == self.cancel_after

@@ -1,0 +1,67 @@
+"""Try the Triton kernels with no GPU: `interpret` runs them, `compile` builds them for an H100."""
+
+import sys
+from pathlib import Path
+
+import torch
+import triton
+from triton.backends.compiler import GPUTarget
+
+from model.core.lstm import triton_kernels
+from model.core.lstm.layout import Layout
+from model.core.lstm.triton_kernels import TritonKernels
+from tests.model.core.line_by_line import LineByLine, assert_same_gradients
+from tests.model.core.samples import Samples
+
+POINTERS = {torch.bfloat16: "*bf16", torch.float32: "*fp32", torch.int64: "*i64"}
+CPU = torch.device("cpu")
+launch, launched = triton_kernels._launch, set()
+
+
+def run_and_count(kernel, *arguments):
+    launched.add(kernel)
+    launch(kernel, *arguments)
+
+
+def compile_only(kernel, count, width, block, *arguments):
+    if kernel not in launched:
+        launched.add(kernel)
+        named = dict(zip(kernel.arg_names, [*arguments, block], strict=True))
+        sizes = {name: value for name, value in named.items() if isinstance(value, int)}
+        types = {n: "constexpr" if n in sizes else POINTERS[v.dtype] for n, v in named.items()}
+        source = triton.compiler.ASTSource(kernel, types, sizes)
+        built = triton.compile(source, GPUTarget("cuda", 90, 32), {"num_warps": 8})
+        assert built.asm["cubin"]
+
+
+def interpret(samples):
+    triton_kernels._launch = run_and_count
+    # Fewer, larger programs are quicker to interpret. None of these divides its dimension.
+    triton_kernels.CELLS, triton_kernels.CHANNELS, triton_kernels.UNITS = 128, 64, 16
+    model, examples = samples.untrained(attention_size=72, max_question_words=2, max_answer_words=1)
+    rows = torch.tensor([7, 0])
+    layout = Layout.padded(2, int(examples.lengths[rows].max()), CPU)
+    loss = model.network.losses(examples, rows, layout, TritonKernels(), torch.float32).mean()
+    reference = LineByLine(model, examples)
+    expected = reference.loss(rows.tolist())
+    loss.backward()
+    expected.backward()
+    assert abs(loss - expected) < 1e-4
+    assert_same_gradients(model.network, reference)
+
+
+def compile_at_the_papers_sizes(samples):
+    triton_kernels._launch = compile_only
+    model, examples = samples.untrained(hidden_size=512, attention_size=512)
+    layout = Layout.padded(1, int(examples.lengths[0]), CPU)
+    losses = model.network.losses(
+        examples, torch.tensor([0]), layout, TritonKernels(), torch.bfloat16
+    )
+    losses.sum().backward()
+
+
+if __name__ == "__main__":
+    torch.set_num_threads(1)
+    trial = interpret if sys.argv[1] == "interpret" else compile_at_the_papers_sizes
+    trial(Samples(Path(sys.argv[2])))
+    print(len(launched), "kernels")
