@@ -29,6 +29,13 @@ def project(db):
     return create_project("pets")
 
 
+@pytest.fixture
+def eager_cursors(monkeypatch):
+    """Cursors and leads move at every claim, as they do in a project with many tasks."""
+    monkeypatch.setattr("annotator.queue.search.CURSOR_SLACK", 0)
+    monkeypatch.setattr("annotator.queue.search.SPENT_LEADS", 0)
+
+
 def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

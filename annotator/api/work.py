@@ -1,5 +1,6 @@
 """Claim, submit and skip."""
 
+from contextlib import suppress
 from typing import Any
 
 from drf_spectacular.utils import extend_schema
@@ -12,6 +13,7 @@ from annotator.api.worker_auth import WorkerView
 from annotator.errors import Forbidden
 from annotator.models import Assignment
 from annotator.queue import answers, claims
+from annotator.queue.lock import locked
 from annotator.stages import STAGES
 from annotator.views.task_photo import task_image
 
@@ -69,16 +71,16 @@ class _WorkView(WorkerView):
         return request.validated_data
 
     def leases(self, stage: str, ahead: int, *, first: str) -> dict[str, Any]:
-        held = claims.claim_several(self.worker, stage, 1 + ahead, visit=self.visit)
+        """Hold the lock, so that what is shown is what was recorded as seen."""
+        held = claims.take_leases(self.worker, stage, 1 + ahead, self.visit)
         shown = [as_json(assignment) for assignment in held]
         return {first: shown[0] if shown else None} | ({"ahead": shown[1:]} if ahead else {})
 
     def what_follows(self, finished: Assignment, asked: dict[str, Any]) -> Response:
-        try:
+        # If something is now asked of the worker, their next claim will say so.
+        with suppress(Forbidden):
             if asked["next"]:
                 return Response(self.leases(finished.stage, asked["ahead"], first="next"))
-        except Forbidden:
-            pass  # The answer is stored; the next claim will say what is asked of the worker.
         return Response({"next": None})
 
 
@@ -90,7 +92,8 @@ class Claim(_WorkView):
     def post(self, request: Request, project: str) -> Response:
         """Lease a task, or get the one you hold again. 204 means there is nothing for you."""
         asked = self.read(ClaimRequest)
-        reply = self.leases(asked["stage"], asked["ahead"], first="assignment")
+        with locked():
+            reply = self.leases(asked["stage"], asked["ahead"], first="assignment")
         return Response(reply) if reply["assignment"] else Response(status=204)
 
 
@@ -100,8 +103,9 @@ class Submit(_WorkView):
     def post(self, request: Request, assignment_id: int) -> Response:
         """Answer a task. The same answer again changes nothing; a different one gives 409."""
         asked = self.read(SubmitRequest)
-        assignment = answers.submit(self.worker, assignment_id, asked["answer"], visit=self.visit)
-        return self.what_follows(assignment, asked)
+        with locked():
+            assignment = answers.own_assignment(self.worker, assignment_id, self.visit)
+            return self.what_follows(answers.take_answer(assignment, asked["answer"]), asked)
 
 
 @extend_schema(tags=["annotators"])
@@ -110,4 +114,6 @@ class Skip(_WorkView):
     def post(self, request: Request, assignment_id: int) -> Response:
         """Free your seat. The task is not offered to you again."""
         asked = self.read(SkipRequest)
-        return self.what_follows(answers.skip(self.worker, assignment_id, visit=self.visit), asked)
+        with locked():
+            skipped = answers.skip(self.worker, assignment_id, visit=self.visit)
+            return self.what_follows(skipped, asked)

@@ -9,8 +9,19 @@ from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from annotator.errors import NotFound
-from annotator.models import Visit, Worker, WorkerToken
+from annotator.models import Project, Visit, Worker, WorkerToken
+from annotator.queue.records import Join
 from annotator.tokens import digest
+
+_TOKENS = Join(
+    "annotator_workertoken k JOIN annotator_worker w ON w.id = k.worker_id "
+    "JOIN annotator_project p ON p.id = w.project_id "
+    "LEFT JOIN annotator_visit v ON v.id = k.visit_id",
+    k=WorkerToken,
+    w=Worker,
+    p=Project,
+    v=Visit,
+)
 
 
 def bearer_token(request: Request) -> str:
@@ -23,13 +34,10 @@ class WorkerAuthentication(BaseAuthentication):
         token = bearer_token(request)
         if not token:
             raise NotAuthenticated("Send your token in the header “Authorization: Bearer TOKEN”.")
-        tokens = WorkerToken.objects.select_related("worker__project", "visit")
-        try:
-            return None, tokens.get(digest=digest(token))
-        except WorkerToken.DoesNotExist:
-            raise AuthenticationFailed(
-                "This link is not valid any more. Ask for a new one."
-            ) from None
+        for found, worker, project, visit in _TOKENS.where("k.digest = %s", [digest(token)]):
+            worker.project, found.worker, found.visit = project, worker, visit
+            return None, found
+        raise AuthenticationFailed("This link is not valid any more. Ask for a new one.")
 
     def authenticate_header(self, request: Request) -> str:
         return "Bearer"

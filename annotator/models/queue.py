@@ -1,5 +1,7 @@
 """Tasks and who holds their seats. Only `annotator.queue` writes these tables."""
 
+from datetime import datetime
+
 from django.db import models
 from django.db.models import F, Q
 
@@ -100,6 +102,8 @@ class Assignment(models.Model):
     seconds = models.FloatField(
         null=True, blank=True, help_text="From the claim, or from their last answer if later."
     )
+    # Not stored. A task leased ahead was not begun before the one in hand was answered.
+    began_at: datetime
 
     class Meta:
         constraints = [

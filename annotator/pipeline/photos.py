@@ -32,8 +32,8 @@ def open_writing(photos: Iterable[Photo]) -> None:
 
 def settle_photo(photo: Photo) -> None:
     """Bring a photo's writing and all its questions up to date. Hold the lock."""
-    task = Task.objects.filter(photo=photo, stage="write").first()
-    seating = Seating([task] if task else [])
+    seating = Seating.of_writing(photo.pk)
+    task = next(iter(seating.tasks), None)
     if task is not None:
         _seat_writers(photo, task, seating)
     for question in photo.questions.select_related("source", "answer_box"):

@@ -8,7 +8,7 @@ from annotator.ids import take_ids
 from annotator.models import Assignment, Grounding, Photo, Question, Task
 from annotator.models.questions import question_key
 from annotator.pipeline.plan import Done, Plan, TaskKey, derive
-from annotator.queue import offers
+from annotator.queue import offers, records
 from annotator.queue.seats import Seating
 from annotator.wording import question_type
 
@@ -44,12 +44,9 @@ def enter_question(
 
 def settle_question(question: Question) -> None:
     """Bring a freshly read question up to date; harmless to repeat. Hold the lock."""
-    tasks = {
-        TaskKey(task.stage, task.revision, task.follows): task
-        for task in Task.objects.filter(question=question, gold=False)
-    }
-    seating = Seating(tasks.values())
-    plan = plan_for(question, tasks, seating)
+    seating = Seating.of_question(question.pk)
+    tasks = {TaskKey(task.stage, task.revision, task.follows): task for task in seating.tasks}
+    plan = _plan_for(question, tasks, seating)
     revised_stages = {key.stage for key in plan.tasks}
     for key, task in tasks.items():
         if key in plan.tasks:
@@ -65,7 +62,7 @@ def settle_question(question: Question) -> None:
     _store(question, plan)
 
 
-def plan_for(question: Question, tasks: dict[TaskKey, Task], seating: Seating) -> Plan:
+def _plan_for(question: Question, tasks: dict[TaskKey, Task], seating: Seating) -> Plan:
     decisions = (
         question.decisions.filter(undone_at=None).order_by("pk") if question.reviewed else ()
     )
@@ -120,7 +117,7 @@ def _store(question: Question, plan: Plan) -> None:
     blind_work_ended = question.state in waiting and plan.state not in waiting
     for name, value in changed.items():
         setattr(question, name, value)
-    question.save(update_fields=changed)
+    records.update(question, changed)
     if question.is_pointing and "wrong_choices_source_id" in changed:
         set_links(question, Grounding.Role.WRONG, _boxes_in(wrong))
     if "groundings_source_id" in changed:

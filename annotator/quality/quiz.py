@@ -7,10 +7,10 @@ from typing import Any
 
 from annotator.errors import Conflict, NotFound
 from annotator.models import QuizAnswer, Task, Worker
-from annotator.queue import bars, offers, sightings, sql
+from annotator.queue import offers, sightings, sql
 from annotator.queue.gold import may_be_shown
 from annotator.queue.lock import locked
-from annotator.queue.search import leases_of
+from annotator.queue.search import Search
 from annotator.stages import STAGES
 
 NOT_NEEDED, DUE, PASSED, FAILED = "not-needed", "due", "passed", "failed"
@@ -38,8 +38,7 @@ class _Attempt:
         """In an order of their own, so that a list of the right votes is no use to pass round."""
         worker = self.worker
         shown = may_be_shown(worker)
-        leases = [lease[3:] for lease in leases_of(worker)]
-        withheld = sql.id_list(bars.withheld_pictures(STAGES["vote"], leases))
+        withheld = sql.id_list(Search(worker, STAGES["vote"]).withheld)
         found = sql.rows(
             f"SELECT t.id FROM annotator_task t WHERE t.id IN {sql.id_list(self.left)} "
             f"AND t.content_id NOT IN {withheld} AND {shown}"

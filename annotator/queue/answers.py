@@ -2,16 +2,13 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import datetime
 
-from django.db.models import Max
 from django.dispatch import Signal
 from django.utils import timezone
 
 from annotator.errors import Conflict, NotFound, Refusal
 from annotator.models import Assignment, Report, Visit, Worker
-from annotator.queue import sightings
-from annotator.queue.claims import assignments_of, link_loaded
+from annotator.queue import loading, records, sightings
 from annotator.queue.leases import after_lease, end_lease
 from annotator.queue.lock import locked
 from annotator.stages import STAGES
@@ -30,27 +27,28 @@ def submit(
 ) -> Assignment:
     """Store the answer and move its question on, together. Sending it again changes nothing."""
     with locked():
-        assignment = own_assignment(worker, assignment_id, visit)
-        stage = STAGES[assignment.stage]
-        if not isinstance(answer, Mapping):
-            raise Refusal.at("answer", "The answer must be a JSON object.")
-        if assignment.state == State.SUBMITTED:
-            with suppress(Refusal):
-                if (
-                    answer == assignment.answer
-                    or stage.clean(assignment, answer) == assignment.answer
-                ):
-                    return assignment
-            raise Conflict("You have already given a different answer to this task.")
-        if assignment.state == State.SKIPPED:
-            raise Conflict("You skipped this task, so it no longer takes your answer.")
-        assignment.answer = stage.clean(assignment, answer)
-        stage.check_new(assignment.task, assignment.answer)
-        _store(assignment)
-        after_lease(assignment.task)
-        if assignment.task.gold:
-            gold_answered.send(Assignment, assignment=assignment)
-        return assignment
+        return take_answer(own_assignment(worker, assignment_id, visit), answer)
+
+
+def take_answer(assignment: Assignment, answer: object) -> Assignment:
+    """`submit`, for a caller that holds the lock."""
+    stage = STAGES[assignment.stage]
+    if not isinstance(answer, Mapping):
+        raise Refusal.at("answer", "The answer must be a JSON object.")
+    if assignment.state == State.SUBMITTED:
+        with suppress(Refusal):
+            if answer == assignment.answer or stage.clean(assignment, answer) == assignment.answer:
+                return assignment
+        raise Conflict("You have already given a different answer to this task.")
+    if assignment.state == State.SKIPPED:
+        raise Conflict("You skipped this task, so it no longer takes your answer.")
+    assignment.answer = stage.clean(assignment, answer)
+    stage.check_new(assignment.task, assignment.answer)
+    _store(assignment)
+    after_lease(assignment.task)
+    if assignment.task.gold:
+        gold_answered.send(Assignment, assignment=assignment)
+    return assignment
 
 
 def skip(worker: Worker, assignment_id: int, *, visit: Visit | None = None) -> Assignment:
@@ -99,29 +97,22 @@ def report(
 
 
 def own_assignment(worker: Worker, assignment_id: int, visit: Visit | None) -> Assignment:
-    assignment = assignments_of(worker).filter(pk=assignment_id, visit=visit).first()
-    if assignment is None:
+    assignment = loading.assignment(worker, assignment_id)
+    if assignment is None or assignment.visit_id != (visit.pk if visit else None):
         raise NotFound("You have no such assignment.")
-    link_loaded(assignment.task, worker)
     return assignment
 
 
 def _store(assignment: Assignment) -> None:
     now = timezone.now()
     assignment.compromised = assignment.state == State.LAPSED and _has_seen_too_much(assignment)
-    assignment.seconds = (now - _began(assignment)).total_seconds()
+    assignment.seconds = (now - assignment.began_at).total_seconds()
     assignment.state, assignment.submitted_at = State.SUBMITTED, now
     # The usual standing. Settling corrects it for a late answer, a visit or a suspension.
     assignment.standing = Standing.SURPLUS if assignment.seat is None else Standing.COUNTED
-    assignment.save(
-        update_fields=["answer", "state", "standing", "compromised", "submitted_at", "seconds"]
+    records.update(
+        assignment, ["answer", "state", "standing", "compromised", "submitted_at", "seconds"]
     )
-
-
-def _began(assignment: Assignment) -> datetime:
-    """A task leased ahead was not begun before the one in hand was answered."""
-    last = assignment.worker.assignments.aggregate(last=Max("submitted_at"))["last"]
-    return max(assignment.claimed_at, last or assignment.claimed_at)
 
 
 def _has_seen_too_much(assignment: Assignment) -> bool:

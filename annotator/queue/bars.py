@@ -7,7 +7,7 @@ Each function takes the worker as a pair of SQL expressions, so the same conditi
 from typing import NamedTuple
 
 from annotator.models import Project, Question, Worker
-from annotator.queue.sql import id_list, none_in
+from annotator.queue.sql import none_in
 from annotator.stages import STAGES
 from annotator.stages.base import Stage
 from annotator.wording import POINTING_TYPE
@@ -26,18 +26,28 @@ class Who(NamedTuple):
         return cls(f"{alias}.id", f"{alias}.person_id")
 
 
-class Team:
-    """The people a project can count on, by what they are allowed to do."""
+def on_team(project: Project, alias: str, stage: str = "") -> str:
+    """True if the project can count on the worker in row `alias`, for `stage` if one is named."""
+    member = (
+        f"{alias}.project_id = {int(project.pk)} AND {alias}.on_team = TRUE "
+        f"AND NOT {alias}.suspended AND {alias}.quiz_passed IS NOT FALSE"
+    )
+    stages = f"CAST({alias}.stages AS TEXT)"
+    allowed = f"""({stages} = '[]' OR REPLACE({stages}, '"{stage}"', '') <> {stages})"""
+    return f"{member} AND {allowed}" if stage else member
 
-    def __init__(self, project: Project) -> None:
-        members = project.workers.filter(on_team=True, suspended=False).exclude(quiz_passed=False)
-        self._stages = dict(members.values_list("pk", "stages"))
 
-    def __len__(self) -> int:
-        return len(self._stages)
+def _team_has(project: Project, people: int, stage: str = "") -> str:
+    return (
+        f"(SELECT 1 FROM annotator_worker o WHERE {on_team(project, 'o', stage)} "
+        f"LIMIT 1 OFFSET {people - 1}) IS NOT NULL"
+    )
 
-    def doing(self, stage: str) -> list[int]:
-        return [pk for pk, stages in self._stages.items() if not stages or stage in stages]
+
+def _can_be_counted_on(project: Project, who: Who, stage: str) -> str:
+    return "NOT " + none_in(
+        f"annotator_worker o WHERE o.id = {who.worker} AND {on_team(project, 'o', stage)}"
+    )
 
 
 def has_not_seen_photo(who: Who) -> str:
@@ -83,24 +93,22 @@ def lasting(project: Project, stage: Stage, who: Who) -> str:
     return " AND ".join(conditions)
 
 
-def not_kept_blind(
-    project: Project, team: Team, stage: Stage, who: Who, *, dispensable: bool = False
-) -> str:
+def not_kept_blind(project: Project, stage: Stage, who: Who, *, dispensable: bool = False) -> str:
     """True unless the team needs this worker not to see the photo, for its blind work.
 
     A team too small to finish anyway has to recruit, and a newcomer has seen nothing; so there
     nobody is held back. Nor is a stage's only worker, unless the task is `dispensable`, as gold is.
     """
-    needs = []
-    if project.blind and project.closed_team and not stage.blind:
-        replaceable = dispensable or len(team.doing(stage.name)) > 1
-        if len(team) >= project.people_needed and replaceable:
-            needs.append(_last_to_distract(team, who))
-        if len(team) >= 2 * project.study_seats > 0:
-            needs.append(_needed_for_study(team, who))
-    if not needs:
+    if stage.blind or not (project.blind and project.closed_team):
         return "1 = 1"
-    return f"NOT ({has_not_seen_photo(who)} AND ({' OR '.join(needs)}))"
+    needs = [_last_to_distract(project, who), _team_has(project, project.people_needed)]
+    if not dispensable:
+        needs.append(_team_has(project, 2, stage.name))
+    needed = " AND ".join(needs)
+    if project.study_seats:
+        for_study = [_needed_for_study(project, who), _team_has(project, 2 * project.study_seats)]
+        needed += " OR " + " AND ".join(for_study)
+    return f"NOT ({has_not_seen_photo(who)} AND ({needed}))"
 
 
 def withheld_pictures(stage: Stage, leases: list[tuple[str, int]]) -> set[int]:
@@ -126,7 +134,7 @@ def _saw_it_only_here(who: Who) -> str:
     return f"(NOT {no_lease_here} AND {none_elsewhere})"
 
 
-def _last_to_distract(team: Team, who: Who) -> str:
+def _last_to_distract(project: Project, who: Who) -> str:
     def has_not_skipped(worker: str) -> str:
         skipped = none_in(
             f"annotator_assignment a WHERE a.task_id = d.id AND a.worker_id = {worker} "
@@ -137,10 +145,10 @@ def _last_to_distract(team: Team, who: Who) -> str:
             f"AND d.current AND NOT {skipped}"
         )
 
-    able = id_list(team.doing("distract"))
+    able = on_team(project, "o", "distract")
     states = ", ".join(f"'{state}'" for state in Question.BEFORE_BLIND_WORK_ENDS)
     nobody_else = none_in(
-        f"annotator_worker o WHERE o.id IN {able} AND o.id <> {who.worker} "
+        f"annotator_worker o WHERE {able} AND o.id <> {who.worker} "
         f"AND {has_not_seen_photo(Who.row('o'))} AND {has_not_skipped('o.id')}"
     )
     no_writing_left = none_in(
@@ -151,19 +159,20 @@ def _last_to_distract(team: Team, who: Who) -> str:
         f"AND q.state IN ({states}) AND q.type <> '{POINTING_TYPE}'"
     )
     return (
-        f"({who.worker} IN {able} AND {nobody_else} AND {has_not_skipped(who.worker)} "
+        f"({nobody_else} AND {_can_be_counted_on(project, who, 'distract')} "
+        f"AND {has_not_skipped(who.worker)} "
         f"AND NOT ({no_writing_left} AND {no_question_waiting}))"
     )
 
 
-def _needed_for_study(team: Team, who: Who) -> str:
-    able, other = id_list(team.doing("study-question")), Who.row("o")
+def _needed_for_study(project: Project, who: Who) -> str:
+    able, other = on_team(project, "o", "study-question"), Who.row("o")
     others = (
-        f"SELECT COUNT(*) FROM annotator_worker o WHERE o.id IN {able} AND o.id <> {who.worker} "
+        f"SELECT COUNT(*) FROM annotator_worker o WHERE {able} AND o.id <> {who.worker} "
         f"AND {has_not_seen_photo(other)} AND {has_not_seen_question(other, 'b')}"
     )
     no_task_short = none_in(
         "annotator_task b WHERE b.photo_id = t.photo_id AND b.stage = 'study-question' "
         f"AND b.free > 0 AND {has_not_seen_question(who, 'b')} AND ({others}) < b.free"
     )
-    return f"({who.worker} IN {able} AND NOT {no_task_short})"
+    return f"(NOT {no_task_short} AND {_can_be_counted_on(project, who, 'study-question')})"

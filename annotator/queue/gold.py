@@ -43,9 +43,7 @@ def may_be_shown(worker: Worker) -> str:
     project = worker.project
     if not (worker.on_team and project.closed_team):
         return "1 = 1"
-    return bars.not_kept_blind(
-        project, bars.Team(project), STAGES["vote"], bars.Who.of(worker), dispensable=True
-    )
+    return bars.not_kept_blind(project, STAGES["vote"], bars.Who.of(worker), dispensable=True)
 
 
 def _choose(search: Search, pace: GoldPace, real: Task) -> int | None:

@@ -2,47 +2,50 @@
 
 from collections.abc import Iterable, Sequence
 
-from django.db.models.expressions import RawSQL
-
 from annotator.models import Cursor, Task, Worker
-from annotator.queue import sql
+from annotator.queue import records, sql
 from annotator.stages import STAGES
 
 _BACK_OF_THE_LINE = "SELECT COALESCE(MAX(position), 0) + 1 FROM annotator_task"
+_ONE_QUESTIONS_TASKS = 4
 _SIGHTED_STAGES = ", ".join(f"'{name}'" for name, stage in STAGES.items() if not stage.blind)
-
-
-def next_position() -> int:
-    return sql.rows(_BACK_OF_THE_LINE)[0][0]
 
 
 def open_tasks(tasks: Sequence[Task]) -> None:
     """Store new tasks at the back of the line, in the order given."""
-    if not tasks:
-        return
-    first = next_position()
-    for position, task in enumerate(tasks, start=first):
-        task.position = position
-    Task.objects.bulk_create(tasks, batch_size=2000)
-    _add_leads("t.position >= %s", [first])
+    if len(tasks) > _ONE_QUESTIONS_TASKS:
+        ((first,),) = sql.rows(_BACK_OF_THE_LINE)
+        for position, task in enumerate(tasks, start=first):
+            task.position = position
+        Task.objects.bulk_create(tasks, batch_size=2000)
+        _add_leads("t.position >= %s", [first])
+    elif tasks:
+        records.insert(*tasks, position=f"({_BACK_OF_THE_LINE})")
+        _add_leads(f"t.id IN {sql.id_list(task.pk for task in tasks)}", [])
 
 
 def rejoin(task: Task) -> None:
     """Bring a task with a newly freed seat before the people whose cursors have passed it."""
-    Task.objects.filter(pk=task.pk).update(position=RawSQL(_BACK_OF_THE_LINE, ()))
-    _add_leads("t.id = %s", [task.pk])
+    _send_to_the_back("id = %s", [task.pk])
 
 
 def rejoin_picture(content_id: int, *, but_stage: str = "") -> None:
     """The same for every open task on a picture that may have been withheld from somebody."""
-    position = next_position()
-    moved = sql.execute(
-        "UPDATE annotator_task SET position = %s WHERE free + 0 > 0 AND stage <> %s "
+    _send_to_the_back(
+        "free + 0 > 0 AND stage <> %s "
         "AND photo_id IN (SELECT id FROM annotator_photo WHERE content_id = %s)",
-        [position, but_stage, content_id],
+        [but_stage, content_id],
+    )
+
+
+def _send_to_the_back(condition: str, parameters: sql.Parameters) -> None:
+    moved = sql.rows(
+        f"UPDATE annotator_task SET position = ({_BACK_OF_THE_LINE}) "
+        f"WHERE {condition} RETURNING id",
+        parameters,
     )
     if moved:
-        _add_leads("t.position >= %s", [position])
+        _add_leads(f"t.id IN {sql.id_list(pk for (pk,) in moved)}", [])
 
 
 def note_first_sight(person_id: int, content_id: int) -> None:

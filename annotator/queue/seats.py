@@ -1,13 +1,11 @@
 """Which leases and answers hold a task's seats, and so each answer's standing."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from typing import NamedTuple
 
-from django.db.models import F
-
 from annotator.models import Assignment, Task, Visit
-from annotator.queue import offers
+from annotator.queue import offers, records
+from annotator.queue.records import Join
 from annotator.stages import STAGES
 
 State, Standing = Assignment.State, Assignment.Standing
@@ -19,27 +17,41 @@ class _Place(NamedTuple):
     seat: int | None
 
 
-class Seating:
-    """The leases and answers on a few tasks, read once."""
+_TASKS_AND_ENTRIES = Join(
+    "annotator_task t LEFT JOIN annotator_assignment a "
+    "ON a.task_id = t.id AND a.state IN ('leased', 'submitted')",
+    t=Task,
+    a=Assignment,
+    extra="(SELECT suspended FROM annotator_worker WHERE id = a.worker_id), "
+    "(SELECT state FROM annotator_visit WHERE id = a.visit_id)",
+)
 
-    def __init__(self, tasks: Iterable[Task]) -> None:
+
+class Seating:
+    """A few tasks with their leases and answers, read once."""
+
+    @classmethod
+    def of_question(cls, question_id: int) -> "Seating":
+        return cls("t.question_id = %s AND NOT t.gold", question_id)
+
+    @classmethod
+    def of_writing(cls, photo_id: int) -> "Seating":
+        return cls("t.photo_id = %s AND t.stage = 'write'", photo_id)
+
+    def __init__(self, condition: str, pk: int) -> None:
         self._entries: dict[int, list[Assignment]] = defaultdict(list)
         self._disowned: set[int] = set()
         self._unconfirmed: set[int] = set()
-        entries = Assignment.objects.filter(task_id__in=[task.pk for task in tasks]).annotate(
-            suspended=F("worker__suspended"), visit_state=F("visit__state")
-        )
-        for entry in entries.order_by("pk"):
-            if entry.state not in (State.LEASED, State.SUBMITTED):
+        found = _TASKS_AND_ENTRIES.where(f"{condition} ORDER BY t.id + 0, a.id", [pk])
+        self.tasks: list[Task] = list(dict.fromkeys(row[0] for row in found))
+        for task, entry, suspended, visit_state in found:
+            if entry is None:
                 continue
-            self._entries[entry.task_id].append(entry)
-            if entry.suspended or entry.visit_state == Visit.State.VOID:
+            self._entries[task.pk].append(entry)
+            if suspended or visit_state == Visit.State.VOID:
                 self._disowned.add(entry.pk)
-            elif entry.visit_state == Visit.State.UNCONFIRMED:
+            elif visit_state == Visit.State.UNCONFIRMED:
                 self._unconfirmed.add(entry.pk)
-
-    def entries(self, task: Task) -> list[Assignment]:
-        return self._entries[task.pk]
 
     def counted(self, task: Task) -> list[Assignment]:
         """The answers that count, supposing the task is not outdated."""
@@ -57,13 +69,13 @@ class Seating:
         # Seats are given up before they are taken, as each has one holder at every moment.
         for entry, place in sorted(changed, key=lambda change: change[1].seat is not None):
             entry.state, entry.standing, entry.seat = place
-            entry.save(update_fields=_Place._fields)
+            records.update(entry, _Place._fields)
         held = sum(place.seat is not None for place in places.values())
         free = max(0, offered - held)
         reopened, closed = free > task.free, free < task.free
         if (free, current) != (task.free, task.current):
             task.free, task.current = free, current
-            task.save(update_fields=["free", "current"])
+            records.update(task, ["free", "current"])
         if reopened:
             offers.rejoin(task)
         stage = STAGES[task.stage]
@@ -71,7 +83,7 @@ class Seating:
             offers.rejoin_picture(task.content_id, but_stage=task.stage)
 
     def _places(self, task: Task, *, in_use: bool, outdated: bool) -> dict[Assignment, _Place]:
-        entries = self.entries(task)
+        entries = [entry for entry in self._entries[task.pk] if entry.state != State.LAPSED]
         valid = [
             entry
             for entry in entries

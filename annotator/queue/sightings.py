@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from annotator.models import PhotoSighting, QuestionSighting, Task, Worker
+from annotator.models import PhotoSighting, Task, Worker
 from annotator.queue import offers, sql
 from annotator.stages import STAGES
 
@@ -14,21 +14,22 @@ def record_task(worker: Worker, task: Task) -> None:
         record_photo(worker.person_id, task.content_id)
 
 
-def record_photo(person_id: int, content_id: int) -> None:
+def record_photo(person_id: int, content_id: int, *, has_open_tasks: bool = True) -> None:
     first_time = sql.execute(
         "INSERT INTO annotator_photosighting (person_id, content_id) VALUES (%s, %s) "
         "ON CONFLICT DO NOTHING",
         [person_id, content_id],
     )
-    if first_time:
+    if first_time and has_open_tasks:
         offers.note_first_sight(person_id, content_id)
 
 
 def record_questions(person_id: int, keys: Iterable[int]) -> None:
-    QuestionSighting.objects.bulk_create(
-        [QuestionSighting(person_id=person_id, question_key=key) for key in keys],
-        ignore_conflicts=True,
-    )
+    if pairs := ", ".join(f"({int(person_id)}, {int(key)})" for key in keys):
+        sql.execute(
+            f"INSERT INTO annotator_questionsighting (person_id, question_key) VALUES {pairs} "
+            "ON CONFLICT DO NOTHING"
+        )
 
 
 def has_seen_photo(person_id: int, content_id: int) -> bool:

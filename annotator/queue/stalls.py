@@ -35,14 +35,15 @@ def open_work(project: Project) -> dict[str, dict[str, int]]:
 
 
 def stalls(project: Project) -> list[Stall]:
-    team, member = bars.Team(project), bars.Who.row("m")
+    member = bars.Who.row("m")
     found = []
     for stage in STAGES.values():
-        able = [] if stage.name in project.paused_stages else team.doing(stage.name)
+        able = bars.on_team(project, "m", stage.name)
+        if stage.name in project.paused_stages:
+            able = "1 = 0"
         nobody = sql.none_in(
-            f"annotator_worker m WHERE m.id IN {sql.id_list(able)} "
-            f"AND {bars.lasting(project, stage, member)} "
-            f"AND {bars.not_kept_blind(project, team, stage, member)}"
+            f"annotator_worker m WHERE {able} AND {bars.lasting(project, stage, member)} "
+            f"AND {bars.not_kept_blind(project, stage, member)}"
         )
         ((examined, stalled),) = sql.rows(
             f"SELECT COUNT(*), COUNT(CASE WHEN {nobody} THEN 1 END) FROM "
@@ -51,7 +52,8 @@ def stalls(project: Project) -> list[Stall]:
             [project.pk, stage.name],
         )
         if stalled:
-            need = _need(project, stage, anyone_able=bool(able))
+            anyone_able = sql.rows(f"SELECT 1 FROM annotator_worker m WHERE {able} LIMIT 1")
+            need = _need(project, stage, anyone_able=bool(anyone_able))
             found.append(Stall(stage.name, stalled, examined == TASKS_EXAMINED, need))
     return found
 

@@ -3,7 +3,7 @@
 import pytest
 
 from annotator.errors import Conflict, Refusal
-from annotator.models import Assignment, Task
+from annotator.models import Assignment, Grounding, Task
 from annotator.queue import claims
 from annotator.review import decisions
 from annotator.review.corrections import correct
@@ -41,7 +41,8 @@ def open_stages(question):
 
 def everything(project):
     questions = list(project.questions.order_by("pk").values())
-    links = [[link.as_json() for link in each.groundings.all()] for each in project.questions.all()]
+    fields = ("question", "role", "position", "box", "name")
+    links = sorted(Grounding.objects.values_list(*fields))
     standings = list(Assignment.objects.order_by("pk").values_list("standing", "answer"))
     return questions, links, standings, list(Task.objects.filter(free__gt=0))
 

@@ -9,7 +9,7 @@ from annotator.projects import create_project
 from annotator.queue import answers, claims
 from tests.factories import ANSWERS, add_accepted, add_photo, add_question, add_workers, do
 
-pytestmark = [pytest.mark.django_db, pytest.mark.database]
+pytestmark = [pytest.mark.django_db, pytest.mark.database, pytest.mark.usefixtures("eager_cursors")]
 
 
 @pytest.fixture

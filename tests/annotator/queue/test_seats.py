@@ -12,7 +12,7 @@ from annotator.models import Assignment, Task
 from annotator.queue import answers, claims, visits
 from tests.factories import add_photo, add_question, add_workers, do
 
-pytestmark = [pytest.mark.django_db, pytest.mark.database]
+pytestmark = [pytest.mark.django_db, pytest.mark.database, pytest.mark.usefixtures("eager_cursors")]
 
 GOOD = {"good": True}
 

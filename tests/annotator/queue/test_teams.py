@@ -22,7 +22,7 @@ from tests.factories import (
     finish,
 )
 
-pytestmark = [pytest.mark.django_db, pytest.mark.database]
+pytestmark = [pytest.mark.django_db, pytest.mark.database, pytest.mark.usefixtures("eager_cursors")]
 
 
 def work_at_random(workers, seed):

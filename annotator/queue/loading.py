@@ -1,0 +1,93 @@
+"""A task with everything that showing, checking and settling it reads, in one query."""
+
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from annotator.models import Assignment, Box, Photo, PhotoContent, Question, Task, Worker
+from annotator.queue import sql
+from annotator.queue.records import Join
+
+_AROUND_THE_TASK = (
+    "JOIN annotator_photo p ON p.id = t.photo_id "
+    "JOIN annotator_photocontent c ON c.id = t.content_id "
+    "LEFT JOIN annotator_question q ON q.id = t.question_id "
+    "LEFT JOIN annotator_box b ON b.id = q.answer_box_id"
+)
+_MODELS: dict[str, Any] = {"t": Task, "p": Photo, "c": PhotoContent, "q": Question, "b": Box}
+
+_ASSIGNMENT = Join(
+    f"annotator_assignment a JOIN annotator_task t ON t.id = a.task_id {_AROUND_THE_TASK} "
+    "LEFT JOIN annotator_assignment s ON s.id = q.source_id",
+    **_MODELS,
+    a=Assignment,
+    s=Assignment,
+    extra="(SELECT MAX(submitted_at) FROM annotator_assignment WHERE worker_id = a.worker_id)",
+)
+_UNSEEN = sql.none_in(
+    "annotator_photosighting s WHERE s.person_id = %(person)s AND s.content_id = t.content_id"
+)
+_ONLY_WORK_ON_ITS_PICTURE = sql.none_in(
+    "annotator_photo x CROSS JOIN annotator_task o WHERE x.content_id = t.content_id "
+    "AND o.photo_id = x.id AND o.free + 0 > 0 AND o.id <> t.id"
+)
+_OFFER = Join(
+    f"annotator_task t {_AROUND_THE_TASK} LEFT JOIN annotator_assignment a "
+    "ON a.task_id = t.id AND (a.seat IS NOT NULL OR a.worker_id + 0 = %(worker)s)",
+    **_MODELS,
+    a=Assignment,
+    extra=f"{_UNSEEN}, {_ONLY_WORK_ON_ITS_PICTURE}",
+)
+
+
+class Offer(NamedTuple):
+    task: Task
+    seats_taken: set[int]
+    lapsed: Assignment | None
+    photo_is_new: bool
+    more_work_on_photo: bool
+
+
+def assignment(worker: Worker, assignment_id: int) -> Assignment | None:
+    if not 0 < assignment_id < 2**63:
+        return None
+    found = _ASSIGNMENT.where("a.id = %s AND a.worker_id + 0 = %s", [assignment_id, worker.pk])
+    if not found:
+        return None
+    *around, own, source, last_answer = found[0]
+    # SQLite gives a computed time as text, in UTC.
+    if isinstance(last_answer, str):
+        last_answer = datetime.fromisoformat(last_answer).replace(tzinfo=UTC)
+    own.began_at = max(own.claimed_at, last_answer or own.claimed_at)
+    own.worker, own.task = worker, _linked(worker, *around)
+    if own.task.question is not None:
+        own.task.question.source = source
+    return own
+
+
+def offer(worker: Worker, task_id: int) -> Offer:
+    parameters = {"task": task_id, "worker": worker.pk, "person": worker.person_id}
+    found = _OFFER.where("t.id = %(task)s", parameters)
+    *around, _, unseen, only_work = found[0]
+    holders = [row[-3] for row in found if row[-3] is not None]
+    return Offer(
+        task=_linked(worker, *around),
+        seats_taken={each.seat for each in holders},
+        lapsed=next((each for each in holders if each.worker_id == worker.pk), None),
+        photo_is_new=bool(unseen),
+        more_work_on_photo=not only_work,
+    )
+
+
+def _linked(
+    worker: Worker,
+    task: Task,
+    photo: Photo,
+    content: PhotoContent,
+    question: Question | None,
+    answer_box: Box | None,
+) -> Task:
+    photo.project, photo.content = worker.project, content
+    task.project, task.photo, task.question = worker.project, photo, question
+    if question is not None:
+        question.project, question.photo, question.answer_box = worker.project, photo, answer_box
+    return task
