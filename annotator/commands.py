@@ -53,6 +53,7 @@ class SevenwCommand(BaseCommand):
     """
 
     requires_system_checks: list[str] = []
+    migrates_first = True
     progress: Progress
 
     def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
@@ -68,7 +69,8 @@ class SevenwCommand(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         try:
-            migrate()
+            if self.migrates_first:
+                migrate()
             with progress_bars() as self.progress:
                 result = self.run(**options)
         except Refusal as refusal:
