@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 import environ
 from csp.constants import NONE, SELF
@@ -97,6 +97,19 @@ STORAGES: dict[str, dict[str, Any]] = {
     },
     "staticfiles": {"BACKEND": "whitenoise.storage.CompressedStaticFilesStorage"},
 }
+if _storage_url := env.str("SEVENW_STORAGE_URL", default=""):
+    _bucket = urlsplit(_storage_url)
+    if _bucket.scheme != "s3" or not _bucket.netloc:
+        raise SystemExit("SEVENW_STORAGE_URL must look like s3://bucket/folder.")
+    STORAGES["default"] = {
+        "BACKEND": "storages.backends.s3.S3Storage",
+        "OPTIONS": {
+            "bucket_name": _bucket.netloc,
+            "location": _bucket.path.strip("/"),
+            "max_memory_size": 2**24,
+            **dict(parse_qsl(_bucket.query)),
+        },
+    }
 STATIC_URL = "/static/"
 STATIC_ROOT = SEVENW_HOME / "static"
 STATICFILES_DIRS = [ASSETS / "static"]
@@ -122,14 +135,30 @@ AXES_FAILURE_LIMIT = 10
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_RESET_ON_SUCCESS = True
 AXES_VERBOSE = False
+AXES_CLIENT_IP_CALLABLE = "annotator.api.throttles.client_address"
+CACHES = {
+    "default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
+    # In files, so that all the web processes count together and Redis is not needed.
+    "limits": {
+        "BACKEND": "django.core.cache.backends.filebased.FileBasedCache",
+        "LOCATION": SEVENW_HOME / "limits",
+    },
+}
 AXES_LOCKOUT_TEMPLATE = "annotator/staff/locked_out.html"
 
 _public = urlsplit(SEVENW_PUBLIC_URL)
 ALLOWED_HOSTS = [_public.hostname or "", "127.0.0.1", "localhost", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
-if _public.scheme == "https":
+_behind_proxy = _public.scheme == "https"
+if _behind_proxy:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    SECURE_SSL_REDIRECT, SECURE_SSL_HOST = True, _public.netloc
+    # Routes without cookies are exempt: a redirect cannot call back a token already sent,
+    # and health checks and scripts on this machine reach the server without the proxy.
+    SECURE_REDIRECT_EXEMPT = [r"^(api|crowd|health|join|static|task-photos|work)\b"]
 
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
@@ -151,6 +180,7 @@ REST_FRAMEWORK = {
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "annotator.api.errors.as_sentence",
+    "NUM_PROXIES": int(_behind_proxy),
     "TEST_REQUEST_DEFAULT_FORMAT": "json",
 }
 SPECTACULAR_SETTINGS = {

@@ -1,7 +1,10 @@
 from django.contrib import admin
 from django.urls import include, path
 
+from sevenw.health import health
+
 urlpatterns = [
+    path("health", health, name="health"),
     path("admin/", admin.site.urls),
     path("", include("annotator.urls")),
     path("", include("mturk.urls")),

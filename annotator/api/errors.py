@@ -1,14 +1,19 @@
 """Every API error is {"detail": "a sentence", "fields": {name: [messages]}}."""
 
+import logging
 from collections.abc import Iterator
 from typing import Any
 
+from django.db import InterfaceError, OperationalError
 from rest_framework import serializers
-from rest_framework.exceptions import ValidationError
+from rest_framework.exceptions import AuthenticationFailed, Throttled, ValidationError
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
+from annotator.api.throttles import BadTokens
 from annotator.errors import Conflict, Forbidden, NotFound, Refusal
+
+logger = logging.getLogger(__name__)
 
 _STATUSES = ((Forbidden, 403), (NotFound, 404), (Conflict, 409), (Refusal, 400))
 
@@ -35,6 +40,13 @@ def as_sentence(error: Exception, context: dict[str, Any]) -> Response | None:
             fields.setdefault(name, []).append(message)
         name, messages = next(iter(fields.items()))
         return _reply(f"{name}: {messages[0]}" if name else messages[0], fields, 400)
+    if isinstance(error, OperationalError | InterfaceError):
+        logger.error("The database cannot be used: %s", error)
+        return _reply("The server cannot store anything just now. Try again shortly.", {}, 503)
+    if isinstance(error, AuthenticationFailed):
+        limit = BadTokens()
+        if not limit.allow_request(context["request"], context["view"]):
+            error = Throttled(limit.wait(), "Too many bad tokens have come from your address.")
     response = exception_handler(error, context)
     if response is not None:
         response.data = {"detail": str(response.data.get("detail", "")), "fields": {}}

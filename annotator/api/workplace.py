@@ -13,6 +13,7 @@ from rest_framework.views import APIView
 
 from annotator import instructions, people
 from annotator.api.errors import ErrorSerializer
+from annotator.api.throttles import Joining
 from annotator.api.worker_auth import WorkerView
 from annotator.errors import NotFound, Refusal
 from annotator.models import Assignment, Report
@@ -57,6 +58,7 @@ def _read(request: Request, serializer: type[serializers.Serializer]) -> dict[st
 
 
 class Join(APIView):
+    throttle_classes = (Joining,)
     permission_classes = ()
 
     @_documented(JoinRequest, JoinReply)

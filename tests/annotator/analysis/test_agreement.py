@@ -6,7 +6,6 @@ from crowdkit.metrics.data import alpha_krippendorff
 
 from annotator.analysis.agreement import Votes, dawid_skene, krippendorff_alpha
 
-
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 
 
