@@ -13,7 +13,7 @@ class Kind:
 
 
 KINDS = {
-    "logistic": Kind("Logistic regression", "model.core.logistic:Logistic", {"epochs": 60}),
+    "logistic": Kind("Logistic regression", "model.core.logistic:Logistic"),
     "lstm": Kind("LSTM", "model.core.lstm.model:Lstm"),
     "lstm-att": Kind("LSTM-Att", "model.core.lstm.model:Lstm"),
 }

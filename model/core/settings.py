@@ -90,20 +90,20 @@ class Settings:
     weights: str = ""  # a local file of the backbone's weights, in place of the hub's
     seed: int = 0
 
-    epochs: int = 30
+    epochs: int = 24
     patience: int = 6  # stop after this many epochs without a better validation; 0 never does
     batch_size: int = 128
     min_batches: int = 16  # batches shrink so that an epoch of a small project has this many
-    lr: float = 1e-3
+    lr: float = 4e-3
     weight_decay: float = 0.0
-    averaging: float = 0.0  # decay of a moving average of the weights, which is what is kept
+    averaging: float = 0.99  # decay of a moving average of the weights, which is what is kept
     dropout: float = 0.5
     input_dropout: float = 0.0
     clip: float = 0.1
     standardise: bool = True
 
-    hidden_size: int = 256
-    attention_size: int = 128
+    hidden_size: int = 128
+    attention_size: int = 64
     min_word_count: int = 2
     max_question_words: int = 14
     max_answer_words: int = 5
