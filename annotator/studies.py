@@ -10,8 +10,9 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from annotator import jobs
 from annotator.errors import Refusal
-from annotator.models import Project, Question, Split
+from annotator.models import Job, Project, Question, Split, User
 from annotator.pipeline.settle import settle_questions
 from annotator.progress import Progress, unwatched
 from annotator.queue.lock import locked
@@ -19,20 +20,30 @@ from annotator.wording import QUESTION_TYPES, WRONG_CHOICES
 
 STUDY_SIZE = 350
 AMBIGUITY_SIZE = 200
+SIZES = {"study": STUDY_SIZE, "ambiguity": AMBIGUITY_SIZE}
 MAX_SIZE = 1_000_000
+
+
+def start_in_background(project: Project, sample: str, size: int, user: User) -> Job:
+    """`sample` is "study" or "ambiguity". What can be refused is refused before the job starts."""
+    if sample == "study":
+        _check_study(project, size)
+        return jobs.start(project, start_study, title="Start the human study", user=user, size=size)
+    _check_ambiguity(project, size)
+    return jobs.start(project, start_ambiguity, title="Sample for ambiguity", user=user, size=size)
 
 
 def start_study(
     project: Project, *, size: int = STUDY_SIZE, progress: Progress = unwatched
 ) -> dict[str, Any]:
     """Open both conditions on test questions, taken evenly from the types that have any left."""
-    check_study(project, size)
+    _check_study(project, size)
     sampled = project.questions.accepted().filter(study_seats__gt=0)
     by_type = Counter(sampled.values_list("type", flat=True))
     # Two copies of one question would each bar the people who answered the other.
     keys = set(sampled.values_list("key", flat=True))
     queues = {
-        kind: _in_drawn_order(project, study_candidates(project).filter(type=kind))
+        kind: _in_drawn_order(project, _study_candidates(project).filter(type=kind))
         for kind in QUESTION_TYPES
     }
     added: list[int] = []
@@ -59,7 +70,7 @@ def start_study(
     }
 
 
-def check_study(project: Project, size: int) -> None:
+def _check_study(project: Project, size: int) -> None:
     _check_size(size)
     if not project.study_seats:
         raise Refusal(
@@ -73,7 +84,7 @@ def check_study(project: Project, size: int) -> None:
         )
 
 
-def study_candidates(project: Project) -> QuerySet[Question]:
+def _study_candidates(project: Project) -> QuerySet[Question]:
     """Everyone may be shown a gold question or a quiz photo, which would leave nobody to ask."""
     quiz_photos = project.gold_items.filter(in_quiz=True, active=True).values("question__photo")
     unsampled = _test_questions(project).filter(study_seats=0)
@@ -84,7 +95,7 @@ def start_ambiguity(
     project: Project, *, size: int = AMBIGUITY_SIZE, progress: Progress = unwatched
 ) -> dict[str, Any]:
     """Open the check on a plain random sample, so that its shares stand for the whole dataset."""
-    check_ambiguity(project, size)
+    _check_ambiguity(project, size)
     sampled = project.questions.accepted().filter(ambiguity_seats__gt=0).count()
     unsampled = _with_photos(project).filter(ambiguity_seats=0)
     added = _drawn(project, unsampled, "ambiguity")[: max(0, size - sampled)]
@@ -92,7 +103,7 @@ def start_ambiguity(
     return {"questions": sampled + len(added), "added": len(added)}
 
 
-def check_ambiguity(project: Project, size: int) -> None:
+def _check_ambiguity(project: Project, size: int) -> None:
     _check_size(size)
     if not _with_photos(project).exists():
         raise Refusal("There is no accepted question with its photo yet, so nothing to check.")

@@ -12,6 +12,8 @@ urlpatterns = [
     path("task-photos/<str:signature>", task_photo, name="task-photo"),
     path("api/v1/", include("annotator.api.workplace")),
     path("api/v1/", include("annotator.api.quiz")),
+    path("api/v1/projects/<slug:project>/", include("annotator.api.quality.urls")),
+    path("projects/<slug:project>/", include("annotator.views.quality.urls")),
     path("quiz-photos/<str:signature>", quiz_photo, name="quiz-photo"),
     path("api/v1/", include("annotator.advice.api")),
     path("", include("annotator.views.workplace")),

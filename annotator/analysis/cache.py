@@ -6,7 +6,7 @@ last result is given out, marked as no longer current.
 """
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
@@ -62,6 +62,14 @@ def latest_of(project: Project, *names: str) -> dict[str, Latest]:
             _request(project, name, row)
         results[name] = Latest(row.data, row.computed_at, current=row.marker == now)
     return results
+
+
+def oldest_outdated(results: Iterable[Latest]) -> Latest | None:
+    """The one that a page should warn of: first of all, any that has no data yet."""
+    outdated = [result for result in results if not result.current]
+    return min(
+        outdated, key=lambda each: (each.data is not None, each.computed_at or 0), default=None
+    )
 
 
 def doubtful_workers(project: Project) -> set[int]:

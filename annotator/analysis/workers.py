@@ -1,7 +1,7 @@
 """Each worker's pace, acceptance, reliability and flags, and how well the voters agree."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from statistics import median
 from typing import Any
 
@@ -11,7 +11,7 @@ from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
 from annotator.analysis import acceptance, flags
 from annotator.analysis.agreement import Votes, dawid_skene, krippendorff_alpha
 from annotator.analysis.shares import share
-from annotator.models import Assignment, Project, Visit
+from annotator.models import Assignment, Project, Visit, Worker
 from annotator.quality import gold_scores
 from annotator.stages import STAGES
 from annotator.text import in_house_style
@@ -67,7 +67,11 @@ def worker_quality(project: Project) -> dict[str, Any]:
                 "good_share": share(good[pk], cast[pk]),
                 **judged,
                 "gold": {"answered": len(score.answers), "right": score.right},
-                "flags": [{"flag": flag, "reason": reason} for flag, reason in signs if reason],
+                "flags": [
+                    {"flag": flag, "label": flags.LABELS[flag], "reason": reason}
+                    for flag, reason in signs
+                    if reason
+                ],
             }
         )
     return {
@@ -76,6 +80,20 @@ def worker_quality(project: Project) -> dict[str, Any]:
         "doubtful": [row["id"] for row in rows if row["flags"]],
         "workers": rows,
     }
+
+
+def with_figures(workers: Iterable[Worker], quality: dict[str, Any] | None) -> list[dict[str, Any]]:
+    """Each worker as they are now, with their row of a `worker_quality` that may be older."""
+    figures = {row["id"]: row for row in (quality or {}).get("workers", [])}
+    live = ("id", "name", "suspended", "simulated", "quiz_passed")
+    return [
+        {
+            "flags": [],
+            **figures.get(worker.pk, {}),
+            **{name: getattr(worker, name) for name in live},
+        }
+        for worker in workers
+    ]
 
 
 def _answers(project: Project) -> QuerySet[Assignment]:

@@ -1,9 +1,14 @@
 """Picking gold items from reviewed work, and keeping them true to the reviewers' decisions."""
 
-from django.db.models import QuerySet
+from collections import defaultdict
+from contextlib import suppress
+from typing import Any
+
+from django.db.models import Count, Exists, OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 
 from annotator.errors import Refusal
-from annotator.models import Assignment, Decision, GoldItem, Project, Question, Task
+from annotator.models import Assignment, Decision, GoldItem, Project, Question, QuizAnswer, Task
 from annotator.pipeline.questions import task_for
 from annotator.queue import offers
 from annotator.queue.leases import lapse
@@ -11,6 +16,8 @@ from annotator.queue.lock import locked
 from annotator.text import checked_text
 
 MAX_EXPLANATION_LENGTH = 500
+# Nobody sees an item twice, so this lasts a voter about a thousand votes at a share of 10%.
+ENOUGH = 100
 _VERDICTS = (Decision.Action.ACCEPT, Decision.Action.REJECT)
 
 
@@ -19,7 +26,7 @@ def add(question: Question, *, in_quiz: bool = False, explanation: str = "") -> 
     text = _checked_explanation(explanation)
     with locked():
         question.refresh_from_db()
-        good, _ = _verdict(question)
+        good, _ = verdict(question)
         if question.photo.removed or question.photo.content_id is None:
             raise Refusal("This question has no photo to show, so it cannot be a gold item.")
         if good is None:
@@ -40,6 +47,43 @@ def add(question: Question, *, in_quiz: bool = False, explanation: str = "") -> 
         follow_review(question)
         item.refresh_from_db()
         return item
+
+
+def add_reviewed(project: Project) -> int:
+    """Add candidates until there are ENOUGH items, the photos with the most of them first."""
+    by_photo = defaultdict(list)
+    for pk, photo_id in candidates(project).filter(study_seats=0).values_list("pk", "photo"):
+        by_photo[photo_id].append(pk)
+    in_use, added = project.gold_items.filter(active=True).count(), 0
+    for ids in sorted(by_photo.values(), key=len, reverse=True):
+        if in_use + added >= ENOUGH:
+            break
+        for question in Question.objects.filter(pk__in=ids):
+            with suppress(Refusal):  # its wording has changed since the verdict
+                add(question)
+                added += 1
+    return added
+
+
+def with_tallies(project: Project) -> QuerySet[GoldItem]:
+    """Newest first, each with its `answered` and `voted_good` as gold or in the quiz."""
+
+    def count(rows: QuerySet[Any]) -> Coalesce:
+        own = rows.filter(task=OuterRef("task")).values("task").annotate(n=Count("*"))
+        return Coalesce(Subquery(own.values("n")), 0)
+
+    votes, quiz = Assignment.objects.filter(state="submitted"), QuizAnswer.objects.all()
+    on_photo = {"question__photo": OuterRef("question__photo")}
+    unfinished = Question.objects.telling().filter(
+        photo=OuterRef("question__photo"), state__in=Question.BEFORE_BLIND_WORK_ENDS
+    )
+    items = project.gold_items.select_related("question__photo", "question__answer_box")
+    return items.order_by("-pk").annotate(
+        answered=count(votes) + count(quiz.filter(good__isnull=False)),
+        voted_good=count(votes.filter(answer__good=True)) + count(quiz.filter(good=True)),
+        on_quiz_photo=Exists(GoldItem.objects.filter(in_quiz=True, active=True, **on_photo)),
+        photo_needs_blind_work=Exists(unfinished),
+    )
 
 
 def change(
@@ -80,7 +124,7 @@ def follow_review(question: Question) -> None:
     item = GoldItem.objects.select_related("question__photo").filter(question=question).first()
     if item is None:
         return
-    good, revision = _verdict(item.question)
+    good, revision = verdict(item.question)
     tasks = Task.objects.filter(question=question, gold=True)
     item.task = None
     if item.active and good is not None and not item.question.photo.removed:
@@ -95,7 +139,7 @@ def follow_review(question: Question) -> None:
     lapse(Assignment.objects.filter(task__in=tasks.filter(current=False)))
 
 
-def _verdict(question: Question) -> tuple[bool | None, int]:
+def verdict(question: Question) -> tuple[bool | None, int]:
     """The verdict given since the last decision that outdated the vote, and that decision."""
     good, revision = None, 0
     for decision in question.decisions.filter(undone_at=None).order_by("pk"):

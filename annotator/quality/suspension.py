@@ -7,8 +7,10 @@ from annotator.errors import Conflict
 from annotator.models import Assignment, Decision, GoldPace, Job, Project, User, Worker
 from annotator.progress import Progress, unwatched
 from annotator.quality import gold_scores
+from annotator.queue.answers import MAX_NOTE_LENGTH
 from annotator.queue.lock import locked
 from annotator.review import decisions
+from annotator.text import checked_text
 
 # With more answers than this, settling their questions again would hold up the reply.
 AT_ONCE_UP_TO = 300
@@ -18,6 +20,7 @@ def suspend(worker: Worker, user: User | None, note: str = "") -> Job | None:
     """Gives the job that is doing it, or None if it is already done."""
     if worker.suspended:
         raise Conflict(f"{worker.name} is already suspended.")
+    note = note.strip() and checked_text(note, what="reason", max_length=MAX_NOTE_LENGTH)
     return _change(worker, user, f"Suspend {worker.name}", suspended=True, note=note)
 
 

@@ -1,0 +1,189 @@
+"""The paper's figures, made from the results of the analyses."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from annotator.analysis import acceptance, ambiguity, study
+from annotator.analysis.charts import Chart, Series
+from annotator.analysis.shares import share
+from annotator.wording import QUESTION_TYPES
+
+Result = Mapping[str, Any]
+
+TOP_OBJECTS = 20
+_LONGEST_ANSWER = 8
+_MOST_BOXES = 40
+_INTERVALS = "Whiskers are 95% intervals."
+_PUBLISHED_ANSWER_LENGTHS = {1: 0.512, 2: 0.212, 3: 0.166}
+
+
+def acceptance_chart(rates: Result) -> Chart:
+    labels = [*QUESTION_TYPES, "overall"]
+    return Chart(
+        "acceptance",
+        "Acceptance by type",
+        labels,
+        [
+            _with_intervals("This project", [rates[label] for label in labels], "share"),
+            _published(acceptance.PUBLISHED, labels),
+        ],
+        x_title="Type",
+        percent=True,
+        note=f"Of {rates['overall']['decided']:,} questions decided by a vote. {_INTERVALS}",
+    )
+
+
+def ambiguity_chart(shares: Result) -> Chart:
+    parts = list(ambiguity.PUBLISHED)
+    return Chart(
+        "ambiguity",
+        "Ambiguous mentions",
+        parts,
+        [
+            _with_intervals("This project", [shares[part] for part in parts], "share"),
+            _published(ambiguity.PUBLISHED, parts),
+        ],
+        x_title="In the",
+        percent=True,
+        note=f"{shares['judged']:,} of {shares['sampled']:,} sampled are judged. {_INTERVALS}",
+    )
+
+
+def length_charts(table: Result) -> list[Chart]:
+    labels, counts = _binned(table["answer_lengths"], "words", "answers", 1, _LONGEST_ANSWER)
+    by_type = [table["lengths_by_type"][kind] for kind in QUESTION_TYPES]
+    return [
+        Chart(
+            "answer-lengths",
+            "Answer lengths",
+            labels,
+            [
+                Series("This project", [share(count, sum(counts)) for count in counts]),
+                _published(_PUBLISHED_ANSWER_LENGTHS, range(1, len(labels) + 1)),
+            ],
+            x_title="Words",
+            percent=True,
+            note="The share of telling answers of each length.",
+        ),
+        Chart(
+            "lengths-by-type",
+            "Length by type",
+            QUESTION_TYPES,
+            [
+                Series("Questions", [each["avg_question_length"] for each in by_type]),
+                Series("Answers", [each["avg_answer_length"] for each in by_type]),
+            ],
+            x_title="Type",
+            y_title="Mean words",
+            note="A which question is answered with a box.",
+        ),
+    ]
+
+
+def object_charts(objects: Result, *, csv_url: str) -> list[Chart]:
+    """Fig. 4, and boxes a photo."""
+    categories = objects["categories"]
+    top = categories[:TOP_OBJECTS]
+    columns = {"Telling": 2, "Pointing": 3}
+    ranked = {
+        name: sorted((row[column] for row in categories if row[column]), reverse=True)
+        for name, column in columns.items()
+    }
+    # Evenly spaced on a logarithmic axis, with each curve's end.
+    lengths = [len(counts) for counts in ranked.values()]
+    steps = {round(1.15**power) for power in range(120)}
+    ranks = sorted(rank for rank in steps | set(lengths) if 1 <= rank <= max(lengths))
+    labels, photos = _binned(objects["boxes_per_photo"], "boxes", "photos", 0, _MOST_BOXES)
+    return [
+        Chart(
+            "top-objects",
+            f"The top {TOP_OBJECTS} objects",
+            [row[0] for row in top],
+            [Series(name, [row[column] for row in top]) for name, column in columns.items()],
+            x_title="Object",
+            y_title="Boxes",
+            horizontal=True,
+        ),
+        Chart(
+            "objects",
+            "Object rank and frequency",
+            ranks,
+            [
+                Series(name, [counts[rank - 1] if rank <= len(counts) else None for rank in ranks])
+                for name, counts in ranked.items()
+            ],
+            kind="line",
+            x_title="Rank",
+            y_title="Boxes",
+            logarithmic=True,
+            note="The download lists every object.",
+            csv_url=csv_url,
+        ),
+        Chart(
+            "boxes-a-photo",
+            "Boxes a photo",
+            labels,
+            [Series("Photos", photos if objects["boxes"] else [None] * len(photos))],
+            x_title="Boxes",
+            y_title="Photos",
+        ),
+    ]
+
+
+def study_charts(results: Result) -> list[Chart]:
+    """Table 3's human rows, and Fig. 6."""
+    conditions = {title: results["conditions"][stage] for stage, title in study.CONDITIONS.items()}
+    labels = [*QUESTION_TYPES, "overall"]
+
+    def boxes(title: str, seconds: Result) -> Series:
+        medians, *ends = (
+            [seconds[kind][part] for kind in QUESTION_TYPES]
+            for part in ("median", "low", "high", "q1", "q3")
+        )
+        return Series(title, medians, *ends)
+
+    return [
+        Chart(
+            "human-accuracy",
+            "Human accuracy",
+            labels,
+            [
+                _with_intervals(title, [each["accuracy"][label] for label in labels], "accuracy")
+                for title, each in conditions.items()
+            ],
+            x_title="Type",
+            percent=True,
+            note=f"Of the majority vote; chance is 25%. {_INTERVALS}",
+        ),
+        Chart(
+            "response-times",
+            "Response time",
+            QUESTION_TYPES,
+            [boxes(title, each["seconds"]) for title, each in conditions.items()],
+            kind="box",
+            x_title="Type",
+            y_title="Seconds",
+            note="Quartiles and median. Which is a click on a box, so it does not compare.",
+        ),
+    ]
+
+
+def _with_intervals(name: str, estimates: list[Result], value: str) -> Series:
+    values, low, high = ([each[part] for each in estimates] for part in (value, "low", "high"))
+    return Series(name, values, low, high)
+
+
+def _published(figures: Mapping[Any, float], labels: Iterable[Any]) -> Series:
+    return Series("Visual7W", [figures.get(label) for label in labels], reference=True)
+
+
+def _binned(
+    rows: list[Result], size: str, count: str, first: int, last: int
+) -> tuple[list[str], list[int]]:
+    """A bar for each size from `first`; everything from `last` up shares one."""
+    largest = max((row[size] for row in rows), default=first)
+    counts = dict.fromkeys(range(first, max(first, min(last, largest)) + 1), 0)
+    for row in rows:
+        counts[max(first, min(row[size], last))] += row[count]
+    labels = [f"{each}+" if each == last < largest else str(each) for each in counts]
+    return labels, list(counts.values())

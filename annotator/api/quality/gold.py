@@ -1,0 +1,81 @@
+from django.shortcuts import get_object_or_404
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotator.api.staff.base import ProjectView, documented
+from annotator.models import GoldItem
+from annotator.quality import gold_items
+from annotator.queue.lock import locked
+from annotator.review import decisions
+
+TAGS = ["quality"]
+
+
+class GoldItemSerializer(serializers.ModelSerializer):
+    qa_id = serializers.IntegerField(source="question.qa_id")
+    question = serializers.CharField(source="question.text")
+    in_use = serializers.SerializerMethodField()
+    answered = serializers.IntegerField()
+    voted_good = serializers.IntegerField()
+
+    class Meta:
+        model = GoldItem
+        fields = (
+            *("qa_id", "question", "good", "explanation", "in_quiz", "active", "in_use"),
+            *("answered", "voted_good"),
+        )
+
+    def get_in_use(self, item: GoldItem) -> bool:
+        return item.task_id is not None
+
+
+class _GoldUse(serializers.Serializer):
+    explanation = serializers.CharField(required=False, allow_blank=True)
+    in_quiz = serializers.BooleanField(required=False)
+
+
+class GoldRequest(_GoldUse):
+    qa_id = serializers.IntegerField()
+    good = serializers.BooleanField(
+        required=False, help_text="Accepts or rejects the question first, unless that is done."
+    )
+
+
+class GoldChange(_GoldUse):
+    active = serializers.BooleanField(required=False, help_text="False retires it.")
+
+
+class _GoldView(ProjectView):
+    reviewers_write = True
+
+    def reply(self, item: GoldItem, status: int = 200) -> Response:
+        item = gold_items.with_tallies(self.project).get(pk=item.pk)
+        return Response(GoldItemSerializer(item).data, status)
+
+
+class GoldItems(_GoldView):
+    @documented(GoldItemSerializer(many=True), tags=TAGS)
+    def get(self, request: Request, project: str) -> Response:
+        """The gold and quiz items, newest first."""
+        return self.paged(gold_items.with_tallies(self.project), GoldItemSerializer)
+
+    @documented(GoldItemSerializer, body=GoldRequest, status=201, tags=TAGS)
+    def post(self, request: Request, project: str) -> Response:
+        """Make a reviewed question a gold or quiz item. Its right vote is the verdict."""
+        asked = self.read(GoldRequest)
+        question = get_object_or_404(self.project.questions, qa_id=asked.pop("qa_id"))
+        good = asked.pop("good", None)
+        with locked():
+            if good is not None and good != gold_items.verdict(question)[0]:
+                (decisions.accept if good else decisions.reject)(question, self.user)
+            return self.reply(gold_items.add(question, **asked), 201)
+
+
+class OneGoldItem(_GoldView):
+    @documented(GoldItemSerializer, body=GoldChange, tags=TAGS)
+    def patch(self, request: Request, project: str, qa_id: int) -> Response:
+        """Move an item into or out of the quiz, explain it, or retire it."""
+        item = get_object_or_404(self.project.gold_items, question__qa_id=qa_id)
+        gold_items.change(item, **self.read(GoldChange))
+        return self.reply(item)

@@ -1,0 +1,127 @@
+from django import forms
+from django.contrib import messages
+from django.db.models import Count, Q
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from annotator.errors import Refusal
+from annotator.models import Project
+from annotator.projects import update_project
+from annotator.quality import gold_items
+from annotator.views.staff.base import (
+    StaffRequest,
+    go_back,
+    owner_page,
+    page_of,
+    project_page,
+    refusals_to,
+)
+
+_CANDIDATES_SHOWN = 10
+
+
+class PercentField(forms.FloatField):
+    """A share of 0..1, typed as a percentage."""
+
+    def prepare_value(self, value: object) -> object:
+        return f"{100 * value:g}" if isinstance(value, int | float) else value
+
+    def clean(self, value: object) -> float:
+        return super().clean(value) / 100
+
+
+class ControlsForm(forms.Form):
+    early_stop = forms.BooleanField(
+        required=False,
+        label="Stop early",
+        help_text="Buy no vote that cannot change the outcome. The same questions are accepted.",
+    )
+    second_look = forms.BooleanField(
+        required=False,
+        label="Second look",
+        help_text="Someone who sees the photo checks that the wrong answers are wrong.",
+    )
+    gold_share = PercentField(
+        label="Gold among the votes (%)",
+        min_value=0,
+        max_value=50,
+        help_text="10 works well. A voter gets three times this until gold has cleared them.",
+    )
+    gold_accuracy = PercentField(
+        label="Gold that a careful voter gets right (%)",
+        min_value=60,
+        max_value=99,
+        help_text="Lower it if your gold items are hard, or careful people will be flagged.",
+    )
+    gold_suspend = forms.BooleanField(
+        required=False,
+        label="Suspend voters who fail gold",
+        help_text="Once their answers are 100 times likelier to be careless than careful.",
+    )
+    quiz_required = forms.BooleanField(
+        required=False,
+        label="Require the entry quiz",
+        help_text="Everyone who has not passed it takes it before their next task.",
+    )
+    quiz_pass_share = PercentField(label="Pass mark (%)", min_value=0, max_value=100)
+
+
+@project_page
+def gold(request: StaffRequest, project: Project) -> HttpResponse:
+    candidates = gold_items.candidates(project)
+    context = {
+        "page": page_of(request, gold_items.with_tallies(project), 25),
+        "in_use": _in_use(project),
+        "candidates": candidates.select_related("answer_box").order_by("-pk")[:_CANDIDATES_SHOWN],
+        "enough": gold_items.ENOUGH,
+    }
+    return render(request, "annotator/quality/gold.html", context)
+
+
+@project_page
+@require_POST
+def add(request: StaffRequest, project: Project) -> HttpResponse:
+    if "reviewed" in request.POST:
+        messages.success(request, f"Gold items added: {gold_items.add_reviewed(project)}.")
+    elif (qa_id := request.POST.get("qa_id", "")).isdecimal():
+        question = get_object_or_404(project.questions, qa_id=qa_id[:30])
+        item = gold_items.add(question, in_quiz="in_quiz" in request.POST)
+        messages.success(request, f"Added, with “{'good' if item.good else 'bad'}” as right.")
+    else:
+        raise Refusal("Choose a question to add.")
+    return go_back(request)
+
+
+@project_page
+@require_POST
+def change(request: StaffRequest, project: Project, qa_id: int) -> HttpResponse:
+    item = get_object_or_404(project.gold_items, question__qa_id=qa_id)
+    use = request.POST.get("use")
+    if use not in ("gold", "quiz", "retired"):
+        raise Refusal("Choose how the item is used.")
+    explanation = request.POST.get("explanation")
+    gold_items.change(item, in_quiz=use == "quiz", active=use != "retired", explanation=explanation)
+    messages.success(request, "Saved.")
+    return go_back(request)
+
+
+@owner_page
+def controls(request: StaffRequest, project: Project) -> HttpResponse:
+    now = {name: getattr(project, name) for name in ControlsForm.base_fields}
+    form = ControlsForm(request.POST if request.method == "POST" else None, initial=now)
+    if form.is_valid():
+        with refusals_to(form):
+            update_project(project, **form.cleaned_data)
+            messages.success(request, "Saved.")
+            return redirect("quality-controls", project.slug)
+    context = {"form": form, "in_use": _in_use(project)}
+    return render(request, "annotator/quality/controls.html", context)
+
+
+def _in_use(project: Project) -> dict[str, int]:
+    return project.gold_items.filter(task__isnull=False).aggregate(
+        gold=Count("pk", filter=Q(in_quiz=False)),
+        bad=Count("pk", filter=Q(in_quiz=False, good=False)),
+        quiz=Count("pk", filter=Q(in_quiz=True)),
+    )

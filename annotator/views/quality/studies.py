@@ -1,0 +1,60 @@
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from annotator import studies as sampling
+from annotator.analysis import cache, figures, study
+from annotator.models import Project
+from annotator.views.staff.base import StaffRequest, project_page, refusals_to, require_owner
+from annotator.wording import QUESTION_TYPES
+
+
+class SampleForm(forms.Form):
+    size = forms.IntegerField(
+        label="Questions in all", min_value=1, help_text="A larger number keeps those sampled."
+    )
+
+
+@project_page
+def studies(request: StaffRequest, project: Project) -> HttpResponse:
+    samples = {
+        name: SampleForm(prefix=name, initial={"size": n}) for name, n in sampling.SIZES.items()
+    }
+    if (name := request.POST.get("sample")) in samples:
+        require_owner(request)
+        form = samples[name] = SampleForm(request.POST, prefix=name)
+        if form.is_valid():
+            with refusals_to(form):
+                sampling.start_in_background(project, name, form.cleaned_data["size"], request.user)
+                return redirect("studies", project.slug)
+
+    results = cache.latest_of(project, "study", "ambiguity")
+    last_job = project.jobs.filter(function__startswith=f"{sampling.__name__}.").last()
+    context: dict[str, Any] = {
+        "forms": samples,
+        "outdated": cache.oldest_outdated(results.values()),
+        "job": last_job if last_job and last_job.state != "done" else None,
+    }
+    if found := results["study"].data:
+        context |= {
+            "study": found,
+            "columns": [*QUESTION_TYPES, "overall"],
+            "conditions": [_condition(found, stage) for stage in study.CONDITIONS],
+            "study_charts": figures.study_charts(found),
+        }
+    if shares := results["ambiguity"].data:
+        context |= {"ambiguity": shares, "ambiguity_chart": figures.ambiguity_chart(shares)}
+    return render(request, "annotator/quality/studies.html", context)
+
+
+def _condition(results: dict[str, Any], stage: str) -> dict[str, Any]:
+    found = results["conditions"][stage]
+    published = study.PUBLISHED[stage]
+    return {
+        **found,
+        "title": study.CONDITIONS[stage],
+        "cells": [found["accuracy"][column] for column in published],
+        "published": list(published.values()),
+    }
