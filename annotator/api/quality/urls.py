@@ -9,8 +9,8 @@ urlpatterns = [
     path("ambiguity", analyses.StartSample.as_view(sample="ambiguity")),
     path("gold", gold.GoldItems.as_view()),
     path("gold/<int:qa_id>", gold.OneGoldItem.as_view()),
-    path("workers/<int:worker_id>/quality", workers.Quality.as_view()),
-    path("workers/<int:worker_id>/answers", workers.History.as_view()),
-    path("workers/<int:worker_id>/suspension", workers.Suspension.as_view()),
-    path("workers/<int:worker_id>/quiz", workers.Quiz.as_view()),
+    path("annotators/<int:worker_id>/quality", workers.Quality.as_view()),
+    path("annotators/<int:worker_id>/answers", workers.History.as_view()),
+    path("annotators/<int:worker_id>/suspension", workers.Suspension.as_view()),
+    path("annotators/<int:worker_id>/quiz", workers.Quiz.as_view()),
 ]

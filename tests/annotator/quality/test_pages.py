@@ -100,7 +100,7 @@ def test_a_reviewer_suspends_and_undoes_it(project, reviewer_client):
 def test_another_projects_worker_is_not_found(staff_client, staff_api):
     (stranger,) = add_workers(create_project("other"), 1)
     assert staff_client.get(f"{BASE}/quality/workers/{stranger.pk}/").status_code == 404
-    assert staff_api.post(f"/api/v1{BASE}/workers/{stranger.pk}/suspension").status_code == 404
+    assert staff_api.post(f"/api/v1{BASE}/annotators/{stranger.pk}/suspension").status_code == 404
 
 
 def test_gold_is_picked_explained_and_retired(project, reviewer_client):
@@ -156,7 +156,7 @@ def test_the_api_manages_gold_and_workers(project, reviewer_api):
     (worker,) = add_workers(project, 1)
     do(worker, "vote")
     do(worker, "write")
-    gold, theirs = f"/api/v1{BASE}/gold", f"/api/v1{BASE}/workers/{worker.pk}"
+    gold, theirs = f"/api/v1{BASE}/gold", f"/api/v1{BASE}/annotators/{worker.pk}"
     assert reviewer_api.post(gold, {"qa_id": question.qa_id}).status_code == 400
     too_long = {"qa_id": question.qa_id, "good": False, "explanation": "x" * 501}
     assert "explanation" in reviewer_api.post(gold, too_long).json()["fields"]
