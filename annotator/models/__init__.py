@@ -7,6 +7,7 @@ from annotator.models.questions import Box, Grounding, Question
 from annotator.models.queue import Assignment, Cursor, Lead, Task
 from annotator.models.review import Decision, GoldItem, Report
 from annotator.models.sightings import PhotoSighting, QuestionSighting
+from annotator.models.snapshots import Snapshot
 from annotator.models.workers import Invitation, Person, Visit, Worker, WorkerToken
 
 __all__ = [
@@ -33,6 +34,7 @@ __all__ = [
     "QuestionSighting",
     "QuizAnswer",
     "Report",
+    "Snapshot",
     "Split",
     "Task",
     "User",
