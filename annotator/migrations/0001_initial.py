@@ -206,6 +206,19 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Snapshot',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=60)),
+                ('format', models.PositiveSmallIntegerField(help_text="The version of its records' layout.")),
+                ('records', models.CharField(help_text='Storage name: one JSON line a photo.', max_length=200)),
+                ('facts', models.JSONField(help_text='The counts, rules and dataset card of that moment.')),
+                ('sha256', models.CharField(help_text='Of the records and the facts together.', max_length=64)),
+                ('exports', models.JSONField(default=dict, help_text='The checksum of each way it was written.')),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name='Task',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -580,6 +593,11 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='reports', to='annotator.question'),
         ),
         migrations.AddField(
+            model_name='snapshot',
+            name='project',
+            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='snapshots', to='annotator.project'),
+        ),
+        migrations.AddField(
             model_name='task',
             name='author',
             field=models.ForeignKey(blank=True, db_index=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='annotator.worker'),
@@ -703,6 +721,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='questionsighting',
             constraint=models.UniqueConstraint(fields=('person', 'question_key'), name='one_question_sighting'),
+        ),
+        migrations.AddConstraint(
+            model_name='snapshot',
+            constraint=models.UniqueConstraint(fields=('project', 'name'), name='one_snapshot'),
         ),
         migrations.AddIndex(
             model_name='task',
