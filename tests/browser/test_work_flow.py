@@ -87,6 +87,20 @@ def test_a_double_click_or_a_held_key_stores_one_answer(page, live_server, proje
     assert answers(worker) == [{"good": True}, {"good": False}]
 
 
+def test_a_double_enter_does_not_submit_the_next_task_empty(page, live_server, project):
+    worker = with_questions(project, *questions(2), voted=True)
+    page.clock.install()
+    open_stage(page, live_server, worker, "ground")
+    stop_the_clock(page)
+    press(page, "Control+Enter")
+    expect(page.locator('.arriving[data-state="ready"]')).to_be_visible()
+    press(page, "Control+Enter")
+    page.get_by_role("link", name="All work").click()
+    page.clock.resume()
+    wait_for_home(page)
+    assert answers(worker) == [{"boxes": []}]
+
+
 def test_leaving_frees_the_seats_that_were_held_ahead(page, live_server, project):
     worker = with_questions(project, *questions(3))
     open_stage(page, live_server, worker, "vote")

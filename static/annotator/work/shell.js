@@ -4,7 +4,7 @@ import { clone, html, say } from "./dom.js";
 import { listenForShortcuts } from "./shortcuts.js";
 import { Store } from "./store.js";
 
-const DOUBLE_CLICK_MS = 400;
+const DOUBLE_PRESS_MS = 400;
 const preferences = new Store("preference");
 
 /** A stage's instructions and examples. An example is "the example — why", or just the example. */
@@ -22,14 +22,14 @@ export function instructions(guide) {
 }
 
 export class Shell {
-  #pointerAt = -Infinity;
+  #pressedAt = -Infinity;
 
   constructor(root, signal) {
     this.refs = clone("shell");
     root.replaceChildren(this.refs.root);
     listenForShortcuts(this.refs.root, signal);
-    this.refs.root.addEventListener("pointerup", () => (this.#pointerAt = performance.now()), true);
-    this.refs.root.addEventListener("keydown", () => (this.#pointerAt = -Infinity), true);
+    const note = ({ key = "Enter" }) => (this.#pressedAt = key === "Enter" ? performance.now() : -Infinity);
+    for (const type of ["pointerup", "keydown"]) this.refs.root.addEventListener(type, note, true);
   }
 
   set guide(guide) {
@@ -49,11 +49,11 @@ export class Shell {
       panel.open = preferences.get(name) ?? byDefault;
       panel.addEventListener("toggle", () => preferences.set(name, panel.open));
     }
-    // The second half of a double click must not answer the task that the first half brought up.
-    const sinceClick = performance.now() - this.#pointerAt;
-    if (sinceClick < DOUBLE_CLICK_MS) {
+    // The second half of a double click, or of a double Enter, must not answer the next task.
+    const sincePress = performance.now() - this.#pressedAt;
+    if (sincePress < DOUBLE_PRESS_MS) {
       page.root.classList.add("arriving");
-      setTimeout(() => page.root.classList.remove("arriving"), DOUBLE_CLICK_MS - sinceClick);
+      setTimeout(() => page.root.classList.remove("arriving"), DOUBLE_PRESS_MS - sincePress);
     }
     this.show(page.root);
     scrollTo(0, 0);
