@@ -75,8 +75,8 @@ def _start(command: tuple[str, ...]) -> subprocess.Popen[bytes]:
     )
 
 
-def stop_with_supervisor() -> None:
-    """In a process that `serve` started: stop too if `serve` is killed outright."""
+def stop_with_supervisor() -> bool:
+    """Whether `serve` started this process. If so, it will stop should `serve` be killed."""
     supervisor = int(os.environ.pop("SEVENW_SUPERVISOR", 0))
 
     def watch() -> None:
@@ -86,6 +86,7 @@ def stop_with_supervisor() -> None:
 
     if supervisor:
         threading.Thread(target=watch, daemon=True).start()
+    return bool(supervisor)
 
 
 def _is_listening(host: str, port: int) -> bool:

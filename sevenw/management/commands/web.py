@@ -7,6 +7,7 @@ from django.db import connections
 from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 
+from annotator.accounts import setup_link
 from annotator.commands import SevenwCommand
 from sevenw.supervisor import stop_with_supervisor
 
@@ -40,8 +41,11 @@ class Command(SevenwCommand):
         add_address_arguments(parser)
 
     def run(self, **options: Any) -> None:
-        stop_with_supervisor()
+        supervised = stop_with_supervisor()
         call_command("collectstatic", interactive=False, verbosity=0)
+        if not supervised and (link := setup_link()):
+            self.stdout.write(f"Make the first account at {link}")
+            self.stdout.flush()
         connections.close_all()
         _Server(
             bind=f"{options['host']}:{options['port']}",

@@ -1,0 +1,21 @@
+from typing import Any
+
+from django.core.management import CommandParser
+
+from annotator.commands import SevenwCommand
+from annotator.erasure import erase, find_worker
+from annotator.projects import get_project
+
+
+class Command(SevenwCommand):
+    help = "Erase an annotator's name or market id for good. Their answers stay, by pseudonym."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("project")
+        parser.add_argument("name", help="their name, market id or pseudonym")
+
+    def run(self, **options: Any) -> dict[str, str]:
+        return {"pseudonym": erase(find_worker(get_project(options["project"]), options["name"]))}
+
+    def describe(self, result: dict[str, str]) -> str:
+        return f"Erased. The project now knows them only as {result['pseudonym']}."
