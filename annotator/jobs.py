@@ -69,6 +69,10 @@ def wake(task_name: str, *args: Any, queue: str | None = None) -> None:
 @contextmanager
 def heartbeat(beat: Callable[[], object], seconds: float = HEARTBEAT_SECONDS) -> Iterator[None]:
     """Call `beat` regularly from a thread, whose writes show outside the work's transaction."""
+    if connection.in_atomic_block:
+        # Nobody else can see the job yet, and on SQLite the thread would only wait for us.
+        yield
+        return
     stop = threading.Event()
 
     def keep_beating() -> None:
