@@ -16,4 +16,9 @@ KINDS = {
     "logistic": Kind("Logistic regression", "model.core.logistic:Logistic"),
     "lstm": Kind("LSTM", "model.core.lstm.model:Lstm"),
     "lstm-att": Kind("LSTM-Att", "model.core.lstm.model:Lstm"),
+    "scorer": Kind(
+        "Scorer",
+        "model.core.scorer:Scorer",
+        {"input_dropout": 0.3, "averaging": 0.99, "weight_decay": 0.1, "clip": 0.0, "patience": 4},
+    ),
 }

@@ -25,6 +25,7 @@ GRID = 14
 TASKS = ("telling", "pointing")
 INPUTS = ("question+image", "question", "image")
 SCORINGS = ("mean", "sum")
+ENCODERS = ("auto", "siglip", "siglip-both", "dinov2")
 
 PAPER: Mapping[str, Any] = {
     "hidden_size": 512,
@@ -55,6 +56,7 @@ _CHOICES: Mapping[str, Collection[str]] = {
     "inputs": INPUTS,
     "backbone": BACKBONES,
     "scoring": SCORINGS,
+    "encoder": ENCODERS,
 }
 _RANGES: Mapping[str, tuple[float, float]] = {
     "seed": (0, 2**32 - 1),
@@ -112,6 +114,8 @@ class Settings:
     word_vectors: str = ""  # a GloVe or word2vec text file, in place of the hub's
     classes: int = 5000
     min_class_size: int = 2
+
+    encoder: str = "auto"  # the scorer's, in place of a backbone
 
     def __post_init__(self) -> None:
         for setting in fields(self):

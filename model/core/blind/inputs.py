@@ -14,6 +14,7 @@ from model.core.text import tokenise
 # Texts -> [texts, SIZE], each of length 1 or 0.
 Embed = Callable[[Sequence[str]], np.ndarray]
 
+BOX_FEATURES = 16
 # Vectors of length 1 have tiny entries; these bring them near the other features' scale.
 _VECTOR_SCALE = 6
 _PRODUCT_SCALE = 60
@@ -68,7 +69,7 @@ def pointing_examples(questions: Sequence[Question]) -> Examples:
 
 
 def box_features(boxes: np.ndarray) -> np.ndarray:
-    """[..., choices, 4] as shares of the photo -> [..., choices, 16]"""
+    """[..., choices, 4] as shares of the photo -> [..., choices, BOX_FEATURES]"""
     x, y, width, height = np.moveaxis(boxes, -1, 0)
     across, down = 2 * x + width - 1, 2 * y + height - 1
     log_width, log_height = np.log(width + 1e-3), np.log(height + 1e-3)

@@ -2,22 +2,19 @@
 
 import hashlib
 import os
-import sqlite3
 from collections.abc import Callable, Sequence
-from contextlib import closing
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 
+from model.core.encoders.text_cache import cached_vectors
 from model.core.errors import ModelError
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 SIZE = 384
 _FILES = ("onnx/model.onnx", "tokenizer.json")
-_FORMAT = 1
-_BATCH = 256
 _MAX_TOKENS = 64
 
 
@@ -88,38 +85,5 @@ def sentence_vectors(
 ) -> np.ndarray:
     """[texts, SIZE]. Each distinct text is encoded once, and kept under `cache_root`."""
     encoder = sentence_encoder()
-    cache_root.mkdir(parents=True, exist_ok=True)
-    path = cache_root / f"sentences-v{_FORMAT}-{encoder.digest}.sqlite3"
-    try:
-        with closing(sqlite3.connect(path, timeout=60)) as store:
-            found = _through(store, encoder, set(texts), advance)
-    except sqlite3.DatabaseError as error:
-        raise ModelError(
-            f"The cached sentence vectors in {path} cannot be used ({error}). Delete that file "
-            "and run again."
-        ) from error
-    joined = b"".join(found[text] for text in texts)
-    return np.frombuffer(joined, "<f2").reshape(-1, SIZE).astype(np.float32)
-
-
-def _through(
-    store: sqlite3.Connection,
-    encoder: SentenceEncoder,
-    texts: set[str],
-    advance: Callable[[int, int], None],
-) -> dict[str, bytes]:
-    store.execute("CREATE TABLE IF NOT EXISTS vectors (text TEXT PRIMARY KEY, vector BLOB)")
-    found = {}
-    for text in texts:
-        if row := store.execute("SELECT vector FROM vectors WHERE text = ?", (text,)).fetchone():
-            found[text] = row[0]
-    missing = sorted(texts - found.keys(), key=lambda text: (len(text), text))
-    for start in range(0, len(missing), _BATCH):
-        advance(start, len(missing))
-        batch = missing[start : start + _BATCH]
-        vectors = encoder.encode(batch).astype("<f2")
-        new = {text: vector.tobytes() for text, vector in zip(batch, vectors, strict=True)}
-        with store:
-            store.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", new.items())
-        found |= new
-    return found
+    name = f"minilm-{encoder.digest}"
+    return cached_vectors(texts, cache_root, name, encoder.encode, batch_size=256, advance=advance)

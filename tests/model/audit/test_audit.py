@@ -1,0 +1,135 @@
+import random
+
+import pytest
+from django.core.management import CommandError
+
+from annotator import jobs
+from annotator.advice.distracting import advise_distractor
+from annotator.projects import create_project
+from model import snapshots
+from model.audit import records, scheduling
+from model.audit.auditing import audit
+from model.tallies import accuracies
+from tests.factories import add_accepted, add_photo, add_question, add_workers, box
+from tests.flawed import DAYTIME, NEVER_TRUE, OTHER_TIMES, WHEN, add_flawed
+from tests.trained import command, printed
+
+
+@pytest.mark.database
+def test_it_finds_the_strings_that_give_the_truth_away(project, minilm):
+    add_flawed(project)
+    report = command("audit", "pets")
+
+    assert report["chance"] == 0.25 and report["notes"] == []
+    assert report["blind"] == {"answers_only": 1, "question_and_answers": 1, "boxes_only": None}
+    assert report["by_type"]["when"]["questions"] == 24
+    assert report["guessers"]["longest_choice"] < 0.25
+    assert {each["text"] for each in report["strings"]["mostly_right"][:3]} == set(DAYTIME)
+    assert {each["text"] for each in report["strings"]["mostly_wrong"]} == set(NEVER_TRUE)
+    assert records.latest(project) == report
+    add_flawed(project, 1, 0, 0)
+    assert not records.latest(project)["current"]
+
+
+def test_only_the_train_split_is_learnt_from(project, without_model_extra):
+    add_flawed(project, 40, 0, 0)
+    for truth in NEVER_TRUE:
+        photo = add_photo(project, split="test", writing=False)
+        add_accepted(photo, {"question": WHEN, "answer": truth}, OTHER_TIMES[:3])
+    report = audit(project)
+    assert report["guessers"]["counting"] == report["guessers"]["answers_only"] == 0
+    assert report["encoder"] == "hashed words" and "model extra" in report["notes"][0]
+
+
+def add_matching(project):
+    """Every string is right one time in four, but the question names the truth."""
+    things = ["cats", "dogs", "buses", "kites"]
+    for number in range(96):
+        photo = add_photo(project, split=["train", "val", "test"][number // 32], writing=False)
+        truth, *wrong = things[number % 4 :] + things[: number % 4]
+        add_accepted(photo, {"question": f"What are the {truth}?", "answer": truth}, wrong)
+
+
+def test_a_leak_in_the_question_stands_beside_models_and_reaches_writers(db, without_model_extra):
+    project = create_project("solo", preset="solo")
+    add_matching(project)
+    snapshot = snapshots.take(project, "telling")
+    assert accuracies(snapshot.baselines["test"]["blind"])["overall"] == 0.25
+
+    assert audit(project)["blind"] | {"boxes_only": 0} == {
+        "answers_only": 0.25,
+        "question_and_answers": 1,
+        "boxes_only": 0,
+    }
+    snapshot.refresh_from_db()
+    assert accuracies(snapshot.baselines["test"]["blind"])["overall"] == 1
+    question = add_question(
+        add_photo(project), {"question": "What are the dogs?", "answer": "dogs"}
+    )
+    verdict = advise_distractor(question, ["cats", "buses", "kites"])["verdict"]
+    assert (verdict["guesser"], verdict["guessable"]) == ("network", True)
+
+
+def test_pointing_is_guessed_from_the_boxes_places(project):
+    draw = random.Random(0)
+    for number in range(60):
+        photo = add_photo(project, split="train" if number < 40 else "test", writing=False)
+        wrong = [box(f"thing {n}", *at) for n, at in enumerate([(0, 0), (500, 0), (0, 350)])]
+        truth = box("cat", 250 + draw.randrange(40), 180, 90, 90)
+        add_accepted(photo, {"question": "Which is it?", "box": truth}, wrong)
+    report = audit(project)
+    assert report["guessers"] == {"largest_box": 0, "boxes_only": 1}
+    assert report["blind"]["answers_only"] is None
+
+
+def test_the_writer_who_gives_most_away_comes_first(project, without_model_extra):
+    lazy, careful = add_workers(project, 2)
+    for number, question in enumerate(add_flawed(project)):
+        question.author = lazy
+        if number % 4 == 0:
+            question.author, question.wrong_answers = careful, DAYTIME
+        question.save()
+    first, second = audit(project)["writers"]
+    assert (first["name"], first["questions"], second["questions"]) == (lazy.name, 66, 22)
+    assert first["accuracy"] > second["accuracy"]
+    assert f"{lazy.name} (simulated)" in printed("audit", "pets")
+
+
+def test_too_few_questions_are_refused_with_the_counts(project):
+    add_flawed(project, 2, 0, 0)
+    with pytest.raises(CommandError, match="2 in train and 0 in test"):
+        command("audit", "pets")
+
+
+def test_a_growing_project_is_audited_once(db, monkeypatch, without_model_extra):
+    project = create_project("solo", preset="solo")
+    monkeypatch.setattr(scheduling, "FIRST_AUDIT_AT", 10)
+    add_flawed(project, 8, 0, 4)
+    scheduling.keep_up()
+    assert not project.jobs.exists()  # nobody is writing wrong answers
+
+    add_question(add_photo(project))
+    scheduling.keep_up()
+    scheduling.keep_up()
+    audit(project)
+    project.jobs.filter(pk=project.jobs.get().pk).update(
+        state="done", finished_at=project.created_at
+    )
+    scheduling.keep_up()
+    assert project.jobs.count() == 1
+    add_flawed(project, 4, 0, 0)
+    scheduling.keep_up()
+    assert project.jobs.count() == 2
+
+
+def test_staff_start_an_audit_and_read_it(
+    transactional_db, project, staff_api, staff_client, minilm
+):
+    add_flawed(project, 8, 0, 4)
+    url = "/api/v1/projects/pets/audit"
+    assert staff_api.get(url).status_code == 404
+    job = staff_api.post(url).json()
+    assert staff_api.post(url).json()["id"] == job["id"]
+    jobs.run(job["id"])
+    assert staff_api.get(url).json()["guessers"]["counting"] == 1
+    assert "Counting rule" in staff_client.get("/projects/pets/audit/").text
