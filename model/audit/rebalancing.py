@@ -35,7 +35,7 @@ class Tuning:
     cosine_weight: float = 2.0
     expectation_weight: float = 8.0
     echo_weight: float = 0.5
-    signed: float = 0.5
+    reverse_weight: float = 0.5  # fitting worse is a clue too, once a guesser is retrained
     own_bonus: float = 0.1  # for a wrong answer that a person wrote for this very question
     rounds: int = 40
 
@@ -117,23 +117,21 @@ class Rebalancer:
             [{word for word in tokenise(q.text) if len(word) > 3} for q in questions],
             [set(tokenise(str(q.choices[0]))) for q in questions],
         )
-        fit = (
-            tuning.cosine_weight * (asked @ answers.T)
-            + tuning.expectation_weight * expected
-            + tuning.echo_weight * echoes
-        )
-        lead = fit.diagonal()[:, None] - fit
-        lead = (lead + lead.T) / 2
+        cost = tuning.similarity_weight * (1 - asked @ asked.T)
+        for fit in (
+            tuning.cosine_weight * (asked @ answers.T),
+            tuning.expectation_weight * expected,
+            tuning.echo_weight * echoes,
+        ):
+            # How much better two questions fit their own answers than each other's.
+            lead = fit.diagonal()[:, None] - fit
+            lead = (lead + lead.T) / 2
+            cost += np.maximum(lead, -tuning.reverse_weight * lead)
         written = _overlaps(
             [set(map(key_of, q.choices[1:])) for q in questions],
             [{key_of(q.choices[0])} for q in questions],
         )
-        return (
-            tuning.signed * lead
-            + (1 - tuning.signed) * abs(lead)
-            + tuning.similarity_weight * (1 - asked @ asked.T)
-            - tuning.own_bonus * (written + written.T)
-        )
+        return cost - tuning.own_bonus * (written + written.T)
 
 
 def _stem(word: str) -> str:

@@ -27,7 +27,7 @@ _LETTER = r"[(\[]?\b([B-Z]\b|A\b(?! +(?!is\b|because\b|or\b|and\b)\w))"
 _DECLARED = re.compile(
     rf"(?i:answer|choice|option)(?i:\s+is|\s+would be)?\s*:?\s*(?i:box )?{_LETTER}"
 )
-_OPENING = re.compile(r"\W*([A-Z])(?:[.):\]](?!\w)|\s*\n|\s+[-–])")
+_OPENING = re.compile(r"\W*([A-Z])(?:[.):\]](?!\w)|\s*(?:\n|$)|\s+[-–])")
 _BOX = re.compile(r"(?i:box|labell?ed) ([A-Z])\b")
 _HEDGED = re.compile(r"\b[A-Z]\)?,? (?:or|and) \(?[A-Z]\b(?! [a-z])|\b[A-Z]/[A-Z]\b")
 

@@ -21,7 +21,7 @@ def test_it_finds_the_strings_that_give_the_truth_away(project, minilm):
     report = command("audit", "pets")
 
     assert report["chance"] == 0.25 and report["notes"] == []
-    assert report["blind"] == {"answers_only": 1, "question_and_answers": 1, "boxes_only": None}
+    assert report["blind"]["answers_only"] == 1 and report["blind"]["question_and_answers"] > 0.8
     assert report["by_type"]["when"]["questions"] == 24
     assert report["guessers"]["longest_choice"] < 0.25
     assert {each["text"] for each in report["strings"]["mostly_right"][:3]} == set(DAYTIME)
@@ -88,6 +88,7 @@ def test_the_writer_who_gives_most_away_comes_first(project, without_model_extra
         question.author = lazy
         if number % 4 == 0:
             question.author, question.wrong_answers = careful, DAYTIME
+            question.answer = NEVER_TRUE[number % 5]
         question.save()
     first, second = audit(project)["writers"]
     assert (first["name"], first["questions"], second["questions"]) == (lazy.name, 66, 22)

@@ -31,7 +31,7 @@ def test_the_copy_cannot_be_passed_blind(flawed):
     hard = Project.objects.get(slug="hard")
 
     assert choices_in("pets") == before
-    assert hard.unchecked and 40 <= result["kept"] == hard.questions.accepted().count() < 88
+    assert hard.unchecked and 24 <= result["kept"] == hard.questions.accepted().count() <= 56
     assert result["replaced"] == 3 * result["kept"] and not hard.tasks.exists()
     for split in ("train", "val", "test"):
         questions = hard.questions.filter(photo__split=split)
@@ -64,7 +64,8 @@ def test_replacements_count_only_after_a_second_look(flawed):
     assert do(writer, "distract", {"distractors": [*kept, "At Easter."]}).task.question == refused
 
 
-def test_an_unchecked_copy_cannot_be_laundered(flawed):
+def test_an_unchecked_copy_cannot_be_laundered(flawed, monkeypatch):
+    monkeypatch.setattr(hardening, "MIN_GROUP", 12)
     command("harden", "pets", "hard", "--unchecked")
     command("harden", "hard", "harder")
     assert not Project.objects.get(slug="harder").questions.accepted().exists()
