@@ -9,6 +9,7 @@ the key that answers a task to the end of the first frame that shows the next wi
 import argparse
 import statistics
 import tempfile
+import time
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
@@ -24,6 +25,7 @@ from benchmarks.demo_in_chromium import chromium, running_demo
 
 QUESTIONS_A_PHOTO = 7
 THINK_MS = 450
+WORKERS_START_SECONDS = 12  # the Celery workers start after the web server, and take the cores
 READY = '.task[data-state="ready"]'
 
 # Resolves to the milliseconds from the answering key to the next task, or null at the home page.
@@ -116,6 +118,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         make_photos(Path(folder), count)
         with running_demo(folder) as demo, chromium() as browser:
+            time.sleep(WORKERS_START_SECONDS)
             writer, voter, *_, blind = (person["link"] for person in demo["annotators"])
             measure(browser, writer, "write", "Control+Enter", write)
             measure(browser, voter, "vote", "1")
