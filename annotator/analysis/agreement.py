@@ -36,12 +36,16 @@ class Votes(NamedTuple):
 def krippendorff_alpha(votes: Votes) -> float | None:
     """1 is full agreement and 0 is chance. None when there are no pairs, or all votes are alike."""
     votes = votes.shared()
-    total, all_good = len(votes.good), int(votes.good.sum())
+    _, item, cast = np.unique(votes.item, return_inverse=True, return_counts=True)
+    return alpha_of_tallies(cast, np.bincount(item, weights=votes.good), np.ones_like(cast))
+
+
+def alpha_of_tallies(cast: np.ndarray, good: np.ndarray, items: np.ndarray) -> float | None:
+    """Alpha where so many `items` each had `cast` votes (two or more), `good` of them good."""
+    total, all_good = int((items * cast).sum()), int((items * good).sum())
     if all_good in (0, total):
         return None
-    _, item, cast = np.unique(votes.item, return_inverse=True, return_counts=True)
-    good = np.bincount(item, weights=votes.good)
-    observed = (good * (cast - good) / (cast - 1)).sum()
+    observed = (items * good * (cast - good) / (cast - 1)).sum()
     return float(1 - observed / (all_good * (total - all_good) / (total - 1)))
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from typing import Any
 
 from annotator.analysis.counts import dataset_counts
@@ -39,7 +40,7 @@ PUBLISHED: dict[str, dict[str, float | None]] = {
 PUBLISHED_BOXES = 561_459
 
 
-def table_1(project: Project) -> dict[str, Any]:
+def table_1(project: Project, counts: Mapping[str, Any] | None = None) -> dict[str, Any]:
     """What `stats` prints. Answer figures are of telling questions, as the paper's are.
 
     Words are split on white space. Shares are 0..1, and a figure with nothing under it is None.
@@ -59,7 +60,7 @@ def table_1(project: Project) -> dict[str, Any]:
     long_answers = sum(count for words, count in all_answers.items() if words >= LONG_ANSWER_WORDS)
     top_answers = sum(count for _, count in answers.most_common(TOP_ANSWERS))
     return {
-        **dataset_counts(project),
+        **(counts or dataset_counts(project)),
         **_mean_and_sd("question_length", sum(question_lengths.values(), Counter[int]())),
         **_mean_and_sd("answer_length", all_answers),
         "long_answers": share(long_answers, answers.total()),

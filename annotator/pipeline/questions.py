@@ -1,11 +1,11 @@
 """Making the stored question and its tasks match the plan."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from annotator.boxes import set_answer_box, set_links
 from annotator.ids import take_ids
-from annotator.models import Assignment, Grounding, Photo, Question, Task
+from annotator.models import Assignment, Grounding, Photo, Project, Question, Task
 from annotator.models.questions import question_key
 from annotator.pipeline.plan import Done, Plan, TaskKey, derive
 from annotator.queue import offers, records
@@ -17,29 +17,51 @@ def enter_question(
     photo: Photo, pair: dict[str, Any], *, source: Assignment | None = None
 ) -> Question:
     """Start a checked pair at the vote, under the project's rules of today. Hold the lock."""
+    question = _unsaved(photo, pair, take_ids(photo.project_id, "qa_id")[0], source)
+    question.save()
+    if "box" in pair:
+        set_answer_box(question, pair["box"])
+    settle_question(question)
+    return question
+
+
+def enter_questions(project: Project, pairs: Sequence[tuple[Photo, dict[str, Any]]]) -> None:
+    """The same for many pairs that have no author, and may bring "wrong_answers"."""
+    questions, tasks = [], list[Task]()
+    for (photo, pair), qa_id in zip(pairs, take_ids(project.pk, "qa_id", len(pairs)), strict=True):
+        question = _unsaved(photo, pair, qa_id, None)
+        plan = derive(question, [], {}, author_set_aside=False)
+        question.state = plan.state
+        questions.append((question, plan))
+    Question.objects.bulk_create([question for question, _ in questions], batch_size=500)
+    for (question, plan), (_, pair) in zip(questions, pairs, strict=True):
+        if "box" in pair:
+            set_answer_box(question, pair["box"])
+        tasks += _new_tasks(question, plan, {})
+    offers.open_tasks(tasks)
+
+
+def _unsaved(photo: Photo, pair: dict[str, Any], qa_id: int, source: Assignment | None) -> Question:
     project = photo.project
     assert photo.content is not None
-    question = Question.objects.create(
+    return Question(
         project=project,
         photo=photo,
-        qa_id=take_ids(project.pk, "qa_id")[0],
+        qa_id=qa_id,
         key=question_key(photo.content.sha256, pair["question"]),
         type=question_type(pair["question"]),
         text=pair["question"],
         answer=pair.get("answer", ""),
+        wrong_answers=pair.get("wrong_answers", []),
         author_id=source.worker_id if source else None,
         source=source,
         state=Question.State.VOTING,
         votes_needed=project.votes,
         accept_at=project.accept_at,
-        needs_wrong_choices=True,
+        needs_wrong_choices="wrong_answers" not in pair,
         needs_second_look=project.second_look,
         needs_groundings=True,
     )
-    if "box" in pair:
-        set_answer_box(question, pair["box"])
-    settle_question(question)
-    return question
 
 
 def settle_question(question: Question) -> None:
