@@ -113,6 +113,8 @@ if _storage_url := env.str("SEVENW_STORAGE_URL", default=""):
 STATIC_URL = "/static/"
 STATIC_ROOT = SEVENW_HOME / "static"
 STATICFILES_DIRS = [ASSETS / "static"]
+# The card draws on all three apps, so exports reach it by name.
+SEVENW_DATASET_CARD = "sevenw.reports.card.dataset_card"
 DATA_UPLOAD_MAX_NUMBER_FILES = 2000
 
 # Access

@@ -1,20 +1,34 @@
 """Importing files of annotations, each told by its content. All of them go in, or none."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from annotator.errors import Refusal
+from annotator.formats import tables
+from annotator.formats.coco.read import Instances
+from annotator.formats.drafts import Draft, store_drafts
+from annotator.formats.exporting import MANIFEST_KEY
 from annotator.formats.json_files import JsonFile
 from annotator.formats.photo_pool import PhotoPool, contents_of
+from annotator.formats.photo_sheet import EXPORTED_NAME, PhotoSheet
+from annotator.formats.question_sheet import QuestionSheet
 from annotator.formats.report import Report
-from annotator.formats.sources import blaming, on_disk, unpacked
+from annotator.formats.sources import Source, blaming, on_disk, unpacked
 from annotator.formats.visual7w.read import Dataset
 from annotator.formats.visual7w.store import arrivals_of, store_dataset
+from annotator.formats.vqa import read_vqa
 from annotator.models import Project
-from annotator.photos.register import register
+from annotator.photos.importing import sheet_on_disk
+from annotator.photos.register import Arrival, register
 from annotator.progress import Progress, unwatched
 from annotator.queue.lock import locked
+
+_KINDS = "Visual7W, COCO or VQA JSON, or a CSV or XLSX of questions"
 
 
 def import_dataset(
@@ -22,22 +36,148 @@ def import_dataset(
     *,
     paths: Sequence[str | Path],
     images: Sequence[str | Path] = (),
+    metadata: str | Path | None = None,
+    skip_bad_rows: bool = False,
     progress: Progress = unwatched,
 ) -> dict[str, Any]:
+    return import_dataset_sources(
+        project,
+        on_disk(paths),
+        on_disk(images),
+        progress,
+        metadata=sheet_on_disk(metadata),
+        skip_bad_rows=skip_bad_rows,
+    )
+
+
+def import_dataset_sources(
+    project: Project,
+    files: Sequence[Source],
+    images: Sequence[Source],
+    progress: Progress,
+    *,
+    metadata: Source | None = None,
+    skip_bad_rows: bool = False,
+) -> dict[str, Any]:
     report = Report()
-    with unpacked(on_disk(paths), report) as files, unpacked(on_disk(images), report) as photos:
-        documents = []
-        for file in files:
-            with blaming(file.name):
-                documents.append(JsonFile(file))
-        if not documents:
-            raise Refusal("No file")
-        dataset = Dataset(documents, report, progress)
-        pool = PhotoPool(project, photos)
-        names = [image.filename for image in dataset.images.values()]
-        contents = contents_of(((name, pool.file(name)) for name in names), report, progress)
+    with _sorted_out(project, files, images, report) as given:
+        pool = given.pool
+        sheet = PhotoSheet(source) if (source := metadata or given.metadata) else None
+        dataset = Dataset(given.json["visual7w"], report, progress)
+        cocos = [Instances(file, pool, report) for file in given.json["coco"]]
+        drafts = read_vqa(given.json["vqa"], pool, report) if given.json["vqa"] else []
+        drafts += _drafts_of_sheets(given, report, skip_bad_rows)
+        filenames = (image.filename for image in dataset.images.values())
+        visual7w = {name: file for name in filenames if (file := pool.file(name))}
+        wanted = [image.photo for coco in cocos for image in coco.images.values()]
+        wanted += [*visual7w.values(), *(draft.photo for draft in drafts)]
+        contents = contents_of(wanted, report, progress)
+
+    by_name = {name: contents[file] for name, file in visual7w.items() if file in contents}
+    usable = [(draft, contents[draft.photo]) for draft in drafts if draft.photo in contents]
+    if len(usable) < len(drafts) and given.sheets and not skip_bad_rows:
+        raise Refusal(f"Nothing was imported: some photos cannot be used.{report.why_skipped()}")
     with locked():
-        arrivals = arrivals_of(project, dataset, contents)
-        stored = register(project, arrivals, report, writing=False, exact_ids=True)
-        store_dataset(project, dataset, stored, report, progress)
+        exact = arrivals_of(project, dataset, by_name)
+        of_coco = [coco.arrivals(contents) for coco in cocos]
+        if sheet:
+            of_drafts = {
+                each.image: Arrival(each.image, None, each.details) for each, _ in usable[::-1]
+            }
+            sheet.apply([*exact, *chain(*of_coco), *of_drafts.values()], report)
+        if given.json["visual7w"]:
+            photos = register(project, exact, report, writing=False, exact_ids=True)
+            store_dataset(project, dataset, photos, report, progress)
+        for coco, arrivals in zip(cocos, of_coco, strict=True):
+            coco.store(project, arrivals)
+        if usable:
+            store_drafts(project, usable, report, progress)
     return report.as_json()
+
+
+def preview_sources(
+    project: Project, files: Sequence[Source], images: Sequence[Source] = ()
+) -> dict[str, Any]:
+    """How each sheet of questions would be read. Nothing is stored; the project may be unsaved."""
+    with _sorted_out(project, files, images, Report()) as given:
+        if not given.sheets:
+            raise Refusal("Only a CSV or XLSX of questions has a preview.")
+        return {"sheets": [QuestionSheet(file, given.pool).preview() for file in given.sheets]}
+
+
+def is_annotations(source: Source) -> bool:
+    return source.suffix in (".json", *tables.SUFFIXES)
+
+
+@dataclass
+class _Given:
+    pool: PhotoPool
+    json: dict[str, list[JsonFile]] = field(default_factory=lambda: defaultdict(list))
+    sheets: list[Source] = field(default_factory=list)
+    metadata: Source | None = None
+
+
+@contextmanager
+def _sorted_out(
+    project: Project, files: Sequence[Source], images: Sequence[Source], report: Report
+) -> Iterator[_Given]:
+    with unpacked(files, report) as found, unpacked(images, report) as photos:
+        if report.skipped:
+            raise Refusal(f"Nothing was imported.{report.why_skipped()}")
+        annotations = [
+            file for file in found if is_annotations(file) or (file.named and file.suffix == ".txt")
+        ]
+        given = _Given(
+            PhotoPool(project, photos or [each for each in found if not is_annotations(each)])
+        )
+        is_export = False
+        for file in annotations:
+            if file.suffix != ".json":
+                given.sheets.append(file)
+                continue
+            with blaming(file.name):
+                document = JsonFile(file)
+                if document.keys & {MANIFEST_KEY, "@context"}:
+                    is_export = True
+                elif kind := _kind_of(document):
+                    given.json[kind].append(document)
+                elif file.named:
+                    raise Refusal(f"It is not {_KINDS}.")
+                else:
+                    report.skip(file.name, f"It is not {_KINDS}.")
+        for file in list(given.sheets):
+            if is_export and Path(file.name).name == EXPORTED_NAME:
+                given.metadata = file
+                given.sheets.remove(file)
+        if not given.json and not given.sheets:
+            raise Refusal(
+                f"Found nothing to import. Give {_KINDS}; photos alone go to import_images."
+            )
+        yield given
+
+
+def _kind_of(file: JsonFile) -> str | None:
+    if "images" in file.keys:
+        image = file.first("images")
+        if "file_name" in image and "qa_pairs" not in image:
+            return "coco"
+        return (
+            "visual7w"
+            if image.keys() & {"qa_pairs", "image_id"} or file.is_empty("images")
+            else None
+        )
+    if "boxes" in file.keys:
+        return "visual7w" if file.first("boxes") or file.is_empty("boxes") else None
+    return "vqa" if "question_id" in file.first("questions") | file.first("annotations") else None
+
+
+def _drafts_of_sheets(given: _Given, report: Report, skip_bad_rows: bool) -> list[Draft]:
+    drafts: list[Draft] = []
+    for file in given.sheets:
+        sheet = QuestionSheet(file, given.pool)
+        if not skip_bad_rows or not sheet.drafts:
+            sheet.refuse_bad_rows()
+        for row, error in sheet.errors.items():
+            report.skip(f"{sheet.name}, row {row}", error)
+        drafts += sheet.drafts.values()
+    return drafts

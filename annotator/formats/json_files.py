@@ -3,8 +3,11 @@
 import codecs
 import json
 import math
+import shutil
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryFile
 from typing import IO, Any
 
 import ijson
@@ -17,7 +20,7 @@ MAX_DEPTH = 20
 MAX_TEXT_LENGTH = 1000
 MAX_ID = 2**53 - 1  # the largest that JavaScript holds exactly
 
-encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
+_encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
 
 class JsonFile:
@@ -27,13 +30,16 @@ class JsonFile:
         source.check_size(MAX_JSON_BYTES)
         self.source, self.name = source, source.name
         self.keys: set[str] = set()
-        depth = 0
+        self._lists: set[str] = set()
+        depth, key = 0, ""
         with self._open() as file:
             for event, value in ijson.basic_parse(file, use_float=True):
                 if event == "map_key":
                     if depth == 1:
-                        self.keys.add(value)
+                        self.keys.add(key := value)
                 elif event == "start_map" or event == "start_array":
+                    if depth == 1 and event == "start_array":
+                        self._lists.add(key)
                     depth += 1
                     if depth > MAX_DEPTH:
                         raise Refusal(f"It is nested more than {MAX_DEPTH} levels deep.")
@@ -52,6 +58,9 @@ class JsonFile:
     def first(self, key: str) -> dict[str, Any]:
         return next(self.records(key), {})
 
+    def is_empty(self, key: str) -> bool:
+        return key in self._lists and next(self.records(key), None) is None
+
     @contextmanager
     def _open(self) -> Iterator[Any]:
         with self.source.open() as file:
@@ -63,15 +72,33 @@ class JsonFile:
                 raise Refusal(f"It is not valid JSON in UTF-8: {_in_one_line(error)}") from error
 
 
-def write_json(file: IO[bytes], document: Mapping[str, Any]) -> None:
-    """Write an object. A value that is an iterator becomes a list, one record a line."""
-    for place, (key, value) in enumerate(document.items()):
-        file.write(f"{',' if place else '{'}\n{encode(key)}:".encode())
-        if isinstance(value, Iterator):
-            _write_list(file, value)
-        else:
-            file.write(encode(value).encode())
-    file.write(b"\n}\n")
+class JsonList:
+    """A list that is filled on disk, one record a line."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.file, self.length = file, 0
+
+    def extend(self, records: Iterable[Any]) -> None:
+        if lines := list(map(_encode, records)):
+            self.file.write(b",\n" if self.length else b"\n")
+            self.file.write(",\n".join(lines).encode())
+            self.length += len(lines)
+
+
+@contextmanager
+def json_object(path: Path, header: Mapping[str, Any], *keys: str) -> Iterator[list[JsonList]]:
+    """Write an object of the header's values and, under each key, a list that the block fills."""
+    with ExitStack() as stack:
+        lists = [JsonList(stack.enter_context(TemporaryFile(dir=path.parent))) for _ in keys]
+        yield lists
+        with path.open("wb") as file:
+            file.write(_encode(header).removesuffix("}").encode())
+            for place, (key, records) in enumerate(zip(keys, lists, strict=True)):
+                file.write(f'{"," if header or place else ""}"{key}":['.encode())
+                records.file.seek(0)
+                shutil.copyfileobj(records.file, file)
+                file.write(b"]")
+            file.write(b"}\n")
 
 
 def whole_number(value: Any, what: str) -> int:
@@ -112,13 +139,6 @@ def _wrong(value: Any, what: str, kind: str) -> Refusal:
     if value is None:
         return Refusal(f"The {what} is missing.")
     return Refusal(f"The {what} must be {kind}, not {json.dumps(value)[:60]}.")
-
-
-def _write_list(file: IO[bytes], records: Iterable[Any]) -> None:
-    file.write(b"[")
-    for place, record in enumerate(records):
-        file.write(f"{',' if place else ''}\n{encode(record)}".encode())
-    file.write(b"]")
 
 
 def _in_one_line(error: Exception) -> str:

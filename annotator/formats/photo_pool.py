@@ -14,7 +14,6 @@ from annotator.progress import Progress
 class PhotoPool:
     def __init__(self, project: Project, files: Sequence[Source]) -> None:
         self.project = project
-        self.has_files = bool(files)
         self._files = NameIndex((file.name, file) for file in files)
 
     def file(self, name: str) -> Source | None:
@@ -35,14 +34,13 @@ class PhotoPool:
 
 
 def contents_of(
-    found: Iterable[tuple[str, Source | PhotoContent | None]], report: Report, progress: Progress
-) -> dict[str, PhotoContent]:
-    """The picture under each name, with files stored first. Unusable ones are left out."""
-    named = dict(found)
-    files = dict.fromkeys(each for each in named.values() if isinstance(each, Source))
-    stored = store_photos(list(files), report, progress)
+    found: Iterable[Source | PhotoContent], report: Report, progress: Progress
+) -> dict[Source | PhotoContent, PhotoContent]:
+    """The stored picture of each. Files that are not usable photos are reported and left out."""
+    photos = dict.fromkeys(found)
+    stored = store_photos([each for each in photos if isinstance(each, Source)], report, progress)
     return {
-        name: content
-        for name, each in named.items()
+        each: content
+        for each in photos
         if (content := stored.get(each) if isinstance(each, Source) else each)
     }

@@ -1,8 +1,6 @@
 """The sheet that gives photos their split, group, licence and credit, a row for each file."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 from annotator.errors import Refusal
 from annotator.formats.names import NameIndex
@@ -12,9 +10,9 @@ from annotator.formats.tables import Row, read_table
 from annotator.models import Photo
 from annotator.photos.register import DETAILS, Arrival
 from annotator.photos.splits import checked_split
-from annotator.safe_csv import csv_chunks
 
 EXPORTED_NAME = "photos.csv"
+EXPORTED_COLUMNS = ("filename", "image_id", *DETAILS)
 FILE_HEADERS = (
     *("file", "file name", "image", "image file", "image name", "image filename", "image path"),
     *("photo", "photo file", "photo name", "picture", "img", "file path", "path"),
@@ -76,8 +74,3 @@ def add_details(earlier: dict[str, str], details: Mapping[str, str]) -> None:
     for name, value in details.items():
         if earlier.setdefault(name, value) != value:
             raise Refusal(f"An earlier row gives this photo the {name} “{earlier[name]}”.")
-
-
-def photo_sheet_chunks(photos: Iterable[Mapping[str, Any]]) -> Iterator[bytes]:
-    columns = ["filename", "image_id", *DETAILS]
-    return csv_chunks(chain([columns], ([photo[name] for name in columns] for photo in photos)))

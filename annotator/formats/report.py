@@ -37,6 +37,8 @@ class Report:
     counts: Counter[str] = field(default_factory=Counter)
     skipped: list[dict[str, str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    # So that a photo is counted once, however many of the import's files name it.
+    photos_met: set[int] = field(default_factory=set)
 
     def skip(self, name: str, reason: str) -> None:
         self.counts["skipped"] += 1

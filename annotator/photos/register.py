@@ -52,6 +52,7 @@ def register(
     for arrival, photo in zip(arrivals, photos, strict=True):
         album.apply_details(photo, arrival.details)
     album.save()
+    report.photos_met.update(photo.pk for photo in photos)
     if writing:
         open_writing(fresh)
     return photos
@@ -93,7 +94,7 @@ class _Album:
                 photo = self.by_content[arrival.content.pk] = self._add(arrival)
                 if arrival.image_id is not None:
                     self.by_id.setdefault(arrival.image_id, photo)
-            elif photo.pk not in self.supplied:
+            elif photo.pk not in self.supplied and photo.pk not in self.report.photos_met:
                 self.report.counts["photos_known"] += 1
             photos.append(photo)
         return photos

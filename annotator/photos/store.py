@@ -21,8 +21,9 @@ from annotator.progress import Progress
 MAX_PHOTO_BYTES = 100 * MEGABYTE
 DISPLAY_SIDE = 2048
 
-_THREADS = min(4, os.cpu_count() or 1)
+THREADS = min(4, os.cpu_count() or 1)
 _ROWS_AT_ONCE = 200
+_BY_DIGEST = "SELECT * FROM annotator_photocontent WHERE sha256 = %s"
 
 
 def store_photos(
@@ -47,7 +48,7 @@ def store_photos(
             contents.update({content.sha256: content for content in saved})
             unsaved.clear()
 
-    with ThreadPoolExecutor(_THREADS) as pool:
+    with ThreadPoolExecutor(THREADS) as pool:
         for done, source in enumerate(sources):
             progress("Reading photos", done, len(sources))
             try:
@@ -56,11 +57,12 @@ def store_photos(
                 report.skip(source.name, refusal.detail)
                 continue
             digest = digests[source] = hashlib.sha256(data).hexdigest()
-            if known := PhotoContent.objects.filter(sha256=digest).first():
-                contents[digest] = known
+            # A query that the ORM need not build: that took as long as reading a small photo.
+            if known := list(PhotoContent.objects.raw(_BY_DIGEST, [digest])):
+                contents[digest] = known[0]
             else:
                 decoding.append((source, pool.submit(_store, data, digest)))
-            collect(leave=_THREADS)
+            collect(leave=THREADS)
         collect(leave=0)
     return {source: contents[digest] for source, digest in digests.items() if digest in contents}
 
@@ -80,6 +82,11 @@ def full_size_jpeg(original: str, sha256: str) -> bytes:
         jpeg = jpegs.encoded(pixels.upright(image), quality=95)
     default_storage.save(converted, ContentFile(jpeg))
     return jpeg
+
+
+def upright_size(data: bytes) -> tuple[int, int]:
+    with pixels.opened(data) as image:
+        return _reduced(image)[0]
 
 
 def _store(data: bytes, sha256: str) -> PhotoContent:

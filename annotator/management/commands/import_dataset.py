@@ -3,21 +3,45 @@ from typing import Any
 from django.core.management import CommandParser
 
 from annotator.formats.import_command import ImportCommand
-from annotator.formats.importing import import_dataset
+from annotator.formats.importing import import_dataset, preview_sources
+from annotator.formats.question_sheet import describe_preview
+from annotator.formats.sources import on_disk
 from annotator.models import Project
 
 
 class Command(ImportCommand):
-    help = "Import Visual7W JSON as accepted questions."
+    help = (
+        "Import Visual7W JSON as accepted questions, COCO instances as photos and boxes, "
+        "or VQA JSON or a CSV or XLSX of questions to be voted on."
+    )
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("project")
-        parser.add_argument("paths", nargs="+", metavar="file")
+        parser.add_argument("paths", nargs="+", metavar="file", help="or a folder or zip of files")
         parser.add_argument(
             "--images", action="append", default=[], metavar="DIR", help="a folder or zip of photos"
         )
+        parser.add_argument("--metadata", metavar="SHEET", help="as for import_images")
+        parser.add_argument(
+            "--preview", action="store_true", help="show how a sheet is read, and import nothing"
+        )
+        parser.add_argument(
+            "--skip-bad-rows", action="store_true", help="import a sheet's good rows regardless"
+        )
+
+    def run(self, **options: Any) -> dict[str, Any]:
+        if not options["preview"]:
+            return super().run(**options)
+        project = Project.objects.filter(slug=options["project"]).first() or Project()
+        return preview_sources(project, on_disk(options["paths"]), on_disk(options["images"]))
 
     def import_into(self, project: Project, options: dict[str, Any]) -> dict[str, Any]:
+        names = ("paths", "images", "metadata", "skip_bad_rows")
         return import_dataset(
-            project, paths=options["paths"], images=options["images"], progress=self.progress
+            project, progress=self.progress, **{name: options[name] for name in names}
         )
+
+    def describe(self, result: dict[str, Any]) -> str:
+        if "sheets" in result:
+            return "\n\n".join(map(describe_preview, result["sheets"]))
+        return super().describe(result)

@@ -1,0 +1,1 @@
+"""COCO instances files: photos with their licences, and boxes."""

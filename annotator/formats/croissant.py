@@ -1,0 +1,82 @@
+"""Croissant 1.0 metadata, by which search engines and loaders find their way around an export."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from annotator.formats.edition import Written
+from annotator.models import Snapshot
+
+_TERMS = (
+    "citeAs column extract field fileObject fileProperty fileSet format includes isLiveDataset "
+    "jsonPath key md5 parentField path recordSet references regex repeated replace samplingRate "
+    "separator source subField transform equivalentProperty"
+)
+_CONTEXT = {
+    "@language": "en",
+    "@vocab": "https://schema.org/",
+    "sc": "https://schema.org/",
+    "cr": "http://mlcommons.org/croissant/",
+    "rai": "http://mlcommons.org/croissant/RAI/",
+    "dct": "http://purl.org/dc/terms/",
+    "conformsTo": "dct:conformsTo",
+    "data": {"@id": "cr:data", "@type": "@json"},
+    "examples": {"@id": "cr:examples", "@type": "@json"},
+    "dataType": {"@id": "cr:dataType", "@type": "@vocab"},
+    **{term: f"cr:{term}" for term in _TERMS.split()},
+}
+
+
+def croissant(snapshot: Snapshot, files: Sequence[Written]) -> dict[str, Any]:
+    facts, counts = snapshot.facts, snapshot.facts["counts"]
+    description = (
+        f"{facts['title']}: {counts['qa_pairs']:,} multiple-choice questions on "
+        f"{counts['images']:,} photos, in the form of Visual7W. README.md says how they were made."
+    )
+    if facts["unchecked"]:
+        description += " Unchecked: a model chose wrong answers that no person has looked at."
+    return {
+        "@context": _CONTEXT,
+        "@type": "sc:Dataset",
+        "conformsTo": "http://mlcommons.org/croissant/1.0",
+        "name": facts["project"],
+        "description": description,
+        "version": re.sub(r"^v(?=\d)", "", snapshot.name),
+        "identifier": f"sha256:{snapshot.sha256}",
+        "datePublished": snapshot.created_at.date().isoformat(),
+        **({"license": facts["licence"]} if facts["licence"] else {}),
+        "distribution": [_file_object(file) for file in files],
+        "recordSet": [_record_set(file) for file in files if file.fields],
+    }
+
+
+def _is_json(file: Written) -> bool:
+    return file.name.endswith(".json")
+
+
+def _file_object(file: Written) -> dict[str, Any]:
+    return {
+        "@type": "cr:FileObject",
+        "@id": file.name,
+        "name": file.name,
+        "contentUrl": file.name,
+        "encodingFormat": "application/json" if _is_json(file) else "application/x-parquet",
+        "sha256": file.sha256,
+    }
+
+
+def _record_set(file: Written) -> dict[str, Any]:
+    fields = [
+        {
+            "@type": "cr:Field",
+            "@id": f"{file.records}/{name}",
+            "name": name,
+            "dataType": f"sc:{kind}",
+            "source": {
+                "fileObject": {"@id": file.name},
+                "extract": {"jsonPath" if _is_json(file) else "column": place},
+            },
+        }
+        for name, (place, kind) in file.fields.items()
+    ]
+    return {"@type": "cr:RecordSet", "@id": file.records, "name": file.records, "field": fields}

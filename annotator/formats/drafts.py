@@ -1,0 +1,67 @@
+"""Questions from a sheet or from VQA, which enter at the vote as a writer's would."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from annotator.bulk import batches
+from annotator.formats.report import Report, counted
+from annotator.formats.sources import Source
+from annotator.models import Photo, PhotoContent, Project, Question
+from annotator.photos.register import Arrival, register
+from annotator.pipeline.questions import enter_questions
+from annotator.progress import Progress
+from annotator.text import comparable
+
+
+@dataclass(slots=True)
+class Draft:
+    image: str
+    photo: Source | PhotoContent
+    # As `stages.write.checked_pair` gives it, perhaps with "wrong_answers".
+    pair: dict[str, Any]
+    details: dict[str, str] = field(default_factory=dict)
+    image_id: int | None = None
+
+
+def store_drafts(
+    project: Project,
+    drafts: Sequence[tuple[Draft, PhotoContent]],
+    report: Report,
+    progress: Progress,
+) -> None:
+    """A question that its photo has already, in whatever state, is left as it is. Hold the lock."""
+    arrivals: dict[int, Arrival] = {}
+    for draft, content in drafts:
+        name = draft.photo.name if isinstance(draft.photo, Source) else draft.image
+        arrival = arrivals.setdefault(content.pk, Arrival(name, content, image_id=draft.image_id))
+        arrival.details |= draft.details
+    stored = register(project, list(arrivals.values()), report, writing=False)
+    photos = dict(zip(arrivals, stored, strict=True))
+    asked = asked_on(project)
+    new: list[tuple[Photo, dict[str, Any]]] = []
+    on_removed = 0
+    for draft, content in drafts:
+        key = (content.pk, comparable(draft.pair["question"]))
+        if photos[content.pk].removed:
+            on_removed += 1
+        elif key in asked:
+            report.counts["questions_known"] += 1
+        else:
+            asked.add(key)
+            new.append((photos[content.pk], draft.pair))
+    for number, batch in enumerate(batches(new, 1000)):
+        progress("Storing questions", number * 1000, len(new))
+        enter_questions(project, batch)
+    report.counts["questions_added"] += len(new)
+    if on_removed:
+        report.notes.append(f"Left out {counted(on_removed, 'question')} on removed photos.")
+
+
+def asked_on(project: Project) -> set[tuple[int, str]]:
+    """Each question's picture and comparable wording, as it is and as it was before corrections."""
+    questions = Question.objects.filter(project_id=project.pk or 0)
+    asked = set(questions.values_list("photo__content", "text").iterator())
+    earlier = questions.filter(reviewed=True).values_list("photo__content", "decisions__before")
+    asked |= {(content, old["text"]) for content, old in earlier if old and "text" in old}
+    return {(content, comparable(text)) for content, text in asked}

@@ -1,0 +1,78 @@
+"""What a format's writer is given, and what it says of the files it wrote."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+from annotator.bulk import batches
+from annotator.errors import Refusal
+from annotator.formats.export_folder import ExportFolder
+from annotator.formats.photo_sheet import EXPORTED_COLUMNS, EXPORTED_NAME
+from annotator.formats.records import PhotoRecord, without_test_answers
+from annotator.formats.snapshots import read_snapshot
+from annotator.models import Snapshot
+from annotator.photos.store import THREADS, full_size_jpeg
+from annotator.progress import Progress
+from annotator.safe_csv import csv_chunks
+
+
+@dataclass
+class Written:
+    """One file of records, as the Croissant metadata describes it."""
+
+    name: str
+    sha256: str
+    records: str
+    # For each field, its column or JSON path, and its Croissant type.
+    fields: dict[str, tuple[str, str]]
+
+
+@dataclass
+class Edition:
+    """One snapshot, on its way into one folder."""
+
+    snapshot: Snapshot
+    withhold_test_answers: bool
+    folder: ExportFolder
+    progress: Progress
+    missing_photos: int = 0
+
+    @property
+    def header(self) -> dict[str, Any]:
+        header = {"dataset": self.snapshot.facts["project"], "version": self.snapshot.name}
+        return header | ({"unchecked": True} if self.snapshot.facts["unchecked"] else {})
+
+    def photos(self, *, files_required: bool) -> Iterator[tuple[PhotoRecord, bytes | None]]:
+        """Each photo's record with its JPEG. Read it once: it writes the sheet of credits."""
+        total, done = self.snapshot.facts["counts"]["images"], 0
+        sheet = self.folder.path(EXPORTED_NAME)
+        with sheet.open("wb") as file, ThreadPoolExecutor(THREADS) as pool:
+            file.writelines(csv_chunks([EXPORTED_COLUMNS]))
+            for batch in batches(read_snapshot(self.snapshot), 4 * THREADS):
+                self.progress("Writing the export", done, total)
+                done += len(batch)
+                rows: Any = batch
+                _, *lines = csv_chunks([row[name] for name in EXPORTED_COLUMNS] for row in rows)
+                file.writelines(lines)
+                jpegs = [pool.submit(_jpeg, each) if each["sha256"] else None for each in batch]
+                for photo, jpeg in zip(batch, jpegs, strict=True):
+                    if jpeg is None and files_required:
+                        raise Refusal(
+                            f"This format needs every photo, and {photo['filename']} has no file "
+                            "yet. Add the files with import_images, then take a new snapshot."
+                        )
+                    self.missing_photos += jpeg is None
+                    shown = without_test_answers(photo) if self.withhold_test_answers else photo
+                    yield shown, jpeg.result() if jpeg else None
+        self.folder.seal(EXPORTED_NAME)
+
+
+def _jpeg(photo: PhotoRecord) -> bytes:
+    assert photo["original"] and photo["sha256"]
+    try:
+        return full_size_jpeg(photo["original"], photo["sha256"])
+    except (OSError, Refusal) as error:
+        raise Refusal(
+            f"The stored file of {photo['filename']}, {photo['original']}, cannot be used: {error}"
+        ) from error

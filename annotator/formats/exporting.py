@@ -1,0 +1,172 @@
+"""Writing a project's dataset, or its raw answers, into a folder."""
+
+import json
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from annotator.errors import Refusal
+from annotator.formats.croissant import croissant
+from annotator.formats.edition import Edition
+from annotator.formats.export_folder import CHECKSUMS, ExportFolder, export_folder
+from annotator.formats.raw_answers import answer_rows
+from annotator.formats.report import counted
+from annotator.formats.snapshots import get_snapshot, one_moment, rules_of, take_snapshot
+from annotator.models import Decision, Project, Snapshot
+from annotator.progress import Progress, unwatched
+from annotator.safe_csv import csv_chunks
+
+FORMATS = {
+    "visual7w": "Visual7W JSON, with the photos",
+    "huggingface": "Hugging Face Parquet, with the photos",
+    "coco": "COCO instances: the groundings, with the photos",
+    "answers": "Raw answers, as CSV",
+}
+MANIFEST = "manifest.json"
+MANIFEST_KEY = "sevenw_export"
+
+# Loaded on use, so that web processes do without pyarrow.
+_WRITERS = {
+    "visual7w": "annotator.formats.visual7w.write",
+    "huggingface": "annotator.formats.huggingface",
+    "coco": "annotator.formats.coco.write",
+}
+
+
+def export_dataset(
+    project: Project,
+    *,
+    directory: str | Path,
+    format: str = "visual7w",
+    name: str = "",
+    snapshot: str = "",
+    withhold_test_answers: bool = False,
+    licence: str = "",
+    progress: Progress = unwatched,
+) -> dict[str, Any]:
+    """Take a snapshot, called `name` if one is given, and write it; or write `snapshot` again."""
+    if format not in FORMATS:
+        raise Refusal.at("format", f"Choose a format from {', '.join(FORMATS)}.")
+    if snapshot and (name or licence):
+        raise Refusal("An earlier snapshot keeps its name and licence. Leave them out.")
+    if format == "answers" and (name or snapshot or withhold_test_answers or licence):
+        raise Refusal("Raw answers are written whole and as they are now, with no snapshot.")
+    with export_folder(Path(directory).expanduser()) as folder:
+        if format == "answers":
+            return _write_answers(project, folder, progress)
+        frozen = (
+            get_snapshot(project, snapshot)
+            if snapshot
+            else take_snapshot(project, name=name, licence=licence, progress=progress)
+        )
+        edition = Edition(frozen, withhold_test_answers, folder, progress)
+        _write_edition(edition, format)
+        checksum = folder.checksum()
+    counts = frozen.facts["counts"]
+    variant = f"{format} without test answers" if withhold_test_answers else format
+    return {
+        "snapshot": frozen.name,
+        "format": format,
+        "checksum": checksum,
+        "counts": counts,
+        "summary": [
+            f"Wrote snapshot {frozen.name} as {variant}: "
+            f"{counted(counts['qa_pairs'], 'question')}, "
+            f"{counted(counts['images'], 'photo')}, {counted(counts['boxes'], 'box')}.",
+            f"SHA-256 of {CHECKSUMS}: {checksum}",
+        ],
+        "notes": _notes(edition, again=bool(snapshot)) + _record(frozen, variant, checksum),
+    }
+
+
+def _write_edition(edition: Edition, format: str) -> None:
+    snapshot, folder, writer = edition.snapshot, edition.folder, import_module(_WRITERS[format])
+    facts = snapshot.facts
+    folder.write_json("croissant.json", croissant(snapshot, writer.write(edition)))
+    card = facts["card"].rstrip() + "\n\n" + _about_this_copy(edition, format)
+    if hasattr(writer, "front_matter"):
+        # Each line is JSON, which YAML reads as it is, whatever a title holds.
+        lines = (
+            f"{key}: {json.dumps(value, ensure_ascii=False)}\n"
+            for key, value in writer.front_matter(facts).items()
+        )
+        card = f"---\n{''.join(lines)}---\n\n{card}"
+    folder.write("README.md", card.encode())
+    manifest = {
+        MANIFEST_KEY: 1,
+        "format": format,
+        "snapshot": snapshot.name,
+        "snapshot_sha256": snapshot.sha256,
+        "taken_at": snapshot.created_at.isoformat(timespec="seconds"),
+        "test_answers_withheld": edition.withhold_test_answers,
+    }
+    # PostgreSQL stores the keys of JSON in an order of its own.
+    stated = json.loads(json.dumps(facts, sort_keys=True))
+    del stated["card"]
+    folder.write_json(MANIFEST, manifest | stated)
+
+
+def _about_this_copy(edition: Edition, format: str) -> str:
+    snapshot = edition.snapshot
+    lines = [
+        f"- Snapshot `{snapshot.name}`, taken on {snapshot.created_at:%Y-%m-%d}, "
+        f"with SHA-256 `{snapshot.sha256}`.",
+        f"- Format: {FORMATS[format]}.",
+        "- Boxes are `x, y, width, height` in pixels of the photos here, from the top left.",
+        f"- `sha256sum -c {CHECKSUMS}` checks every file.",
+    ]
+    if edition.withhold_test_answers:
+        lines.append(
+            "- The test split's answers and groundings are withheld. Its choices are shuffled. "
+            "The counts above include what is withheld."
+        )
+    if edition.missing_photos:
+        lines.append(f"- The files of {counted(edition.missing_photos, 'photo')} are not included.")
+    return "## This copy\n\n" + "\n".join(lines) + "\n"
+
+
+def _notes(edition: Edition, *, again: bool) -> list[str]:
+    snapshot, notes = edition.snapshot, []
+    if not snapshot.facts["counts"]["qa_pairs"]:
+        notes.append("No question has been accepted yet, so the files are empty.")
+    if snapshot.facts["unchecked"]:
+        notes.append("It is marked unchecked: no person looked at the replaced wrong answers.")
+    if edition.missing_photos:
+        notes.append(f"It lacks {counted(edition.missing_photos, 'photo')}, not yet imported.")
+    removals = snapshot.project.decisions.filter(
+        action=Decision.Action.REMOVE_PHOTO, undone_at=None, created_at__gt=snapshot.created_at
+    )
+    if again and (removed := removals.count()):
+        notes.append(f"It may hold {counted(removed, 'photo')} that reviewers have since removed.")
+    return notes
+
+
+def _record(snapshot: Snapshot, variant: str, checksum: str) -> list[str]:
+    snapshot.refresh_from_db(fields=["exports"])
+    first = snapshot.exports.setdefault(variant, checksum)
+    snapshot.save(update_fields=["exports"])
+    if first == checksum:
+        return []
+    return [
+        f"The files differ from this snapshot's first export ({first}). The records are the same; "
+        "a newer Sevenw or pyarrow lays them out differently."
+    ]
+
+
+def _write_answers(project: Project, folder: ExportFolder, progress: Progress) -> dict[str, Any]:
+    with one_moment(), folder.path("answers.csv").open("wb") as file:
+        chunks = sum(
+            bool(file.write(chunk)) for chunk in csv_chunks(answer_rows(project, progress))
+        )
+    folder.seal("answers.csv")
+    counts = {"answers": chunks - 2}  # the byte-order mark and the header are not answers
+    manifest = {MANIFEST_KEY: 1, "format": "answers", "project": project.slug, "counts": counts}
+    folder.write_json(MANIFEST, manifest | {"rules": rules_of(project)})
+    return {
+        "snapshot": None,
+        "format": "answers",
+        "checksum": folder.checksum(),
+        "counts": counts,
+        "summary": [f"Wrote {counted(counts['answers'], 'answer')} to answers.csv."],
+        "notes": [],
+    }

@@ -1,0 +1,71 @@
+"""VQA v1 and v2: a file of questions and a file of annotations, joined on question_id."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from annotator import wording
+from annotator.errors import Refusal
+from annotator.formats.drafts import Draft
+from annotator.formats.json_files import JsonFile, text, whole_number
+from annotator.formats.photo_pool import PhotoPool
+from annotator.formats.report import Report, counted
+from annotator.formats.sources import blaming
+
+# 000000000009.jpg and COCO_train2014_000000000009.jpg are both photo 9.
+_COCO_NAME = re.compile(r"(?:^|/)(?:COCO_[a-z]+\d{4}_)?(\d{1,15})\.\w+$", re.IGNORECASE)
+
+
+def read_vqa(files: Sequence[JsonFile], pool: PhotoPool, report: Report) -> list[Draft]:
+    asking = [file for file in files if "questions" in file.keys]
+    answers = _answers([file for file in files if "annotations" in file.keys])
+    if not asking or not answers:
+        raise Refusal("VQA comes as a file of questions and a file of annotations. Give both.")
+    names = {int(found[1]): name for name in pool.names() if (found := _COCO_NAME.search(name))}
+    drafts: list[Draft] = []
+    left_out = Counter[str]()
+    for file in asking:
+        with blaming(file.name):
+            for place, record in enumerate(file.records("questions")):
+                with blaming(f"questions[{place}]"):
+                    question_id = whole_number(record.get("question_id"), "question_id")
+                    image_id = whole_number(record.get("image_id"), "image_id")
+                    question = text(record.get("question"), "question")
+                if question_id not in answers:
+                    left_out["with no annotation"] += 1
+                elif (answer := answers[question_id]) is None:
+                    report.counts["yes_no_left_out"] += 1
+                elif image_id not in names or not (photo := pool.find(names[image_id])):
+                    left_out["whose photo is neither in the project nor among those given"] += 1
+                else:
+                    try:
+                        pair = _pair(question, answer)
+                        drafts.append(Draft(names[image_id], photo, pair, image_id=image_id))
+                    except Refusal as refusal:
+                        report.skip(f"question {question_id}, “{question}”", refusal.detail)
+    notes = [f"Left out {counted(count, 'question')} {why}." for why, count in left_out.items()]
+    if notes and not drafts:
+        raise Refusal(f"No question could be imported. {' '.join(notes)}")
+    report.notes += notes
+    return drafts
+
+
+def _answers(files: Sequence[JsonFile]) -> dict[int, str | None]:
+    """Each question's reference answer, or None where that is yes or no."""
+    answers: dict[int, str | None] = {}
+    for file in files:
+        with blaming(file.name):
+            for place, record in enumerate(file.records("annotations")):
+                with blaming(f"annotations[{place}]"):
+                    answer = text(record.get("multiple_choice_answer"), "multiple_choice_answer")
+                    is_yes_no = record.get("answer_type") == "yes/no" or answer in ("yes", "no")
+                    question_id = whole_number(record.get("question_id"), "question_id")
+                answers[question_id] = None if is_yes_no else answer
+    return answers
+
+
+def _pair(question: str, answer: str) -> dict[str, str]:
+    question, kind = wording.checked_question(question)
+    if kind == wording.POINTING_TYPE:
+        raise Refusal("A “which” question is answered with a box, and VQA has none.")
+    return {"question": question, "answer": wording.checked_answer(answer)}

@@ -1,0 +1,39 @@
+from typing import Any
+
+from django.core.management import CommandParser
+
+from annotator.commands import SevenwCommand
+from annotator.formats.exporting import FORMATS, export_dataset
+from annotator.projects import get_project
+
+
+class Command(SevenwCommand):
+    help = "Take a snapshot of the accepted dataset and write it to a folder."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("project")
+        parser.add_argument("directory", metavar="dir")
+        parser.add_argument("--format", choices=FORMATS, default="visual7w")
+        parser.add_argument("--name", default="", help="a name for the new snapshot, such as 1.0.0")
+        parser.add_argument(
+            "--snapshot", default="", metavar="NAME", help="write this earlier snapshot again"
+        )
+        parser.add_argument(
+            "--withhold-test-answers",
+            action="store_true",
+            help="give the test split's choices shuffled, without answers or groundings",
+        )
+        parser.add_argument(
+            "--licence", "--license", default="", help="of the annotations, such as CC-BY-4.0"
+        )
+
+    def run(self, **options: Any) -> dict[str, Any]:
+        names = ("directory", "format", "name", "snapshot", "withhold_test_answers", "licence")
+        return export_dataset(
+            get_project(options["project"]),
+            progress=self.progress,
+            **{name: options[name] for name in names},
+        )
+
+    def describe(self, result: dict[str, Any]) -> str:
+        return "\n".join(result["summary"] + result["notes"])

@@ -1,0 +1,101 @@
+"""The dataset card that goes with every export, filled in from the project's own records."""
+
+from typing import Any
+
+from annotator.analysis.table1 import as_printed, table_1
+from annotator.models import Project
+from sevenw.reports import card_checks, card_makers
+from sevenw.reports.markdown import escaped, grid
+
+
+def dataset_card(project: Project, facts: dict[str, Any]) -> str:
+    """Markdown. `facts` are the snapshot's counts and rules."""
+    sections = {
+        "Contents": _contents(project, facts),
+        "Rules": _rules(facts),
+        "Who made it": card_makers.people(project),
+        "Parts made by a model": card_makers.models(project),
+        "Pay": card_makers.pay(project),
+        "Agreement": card_checks.agreement(project),
+        "Guessing without the photo": card_checks.audit(project),
+        "Human and model scores": card_checks.scores(project),
+        "Licences and credit": card_makers.licences(project, facts["licence"]),
+    }
+    paragraphs = [f"# {escaped(facts['title'])}", *_warnings(project, facts), _INTRODUCTION]
+    for title, body in sections.items():
+        paragraphs += [f"## {title}", *body]
+    return "\n\n".join(paragraphs) + "\n"
+
+
+_INTRODUCTION = (
+    "Multiple-choice questions about photos, in the form of Visual7W (Zhu, Groth, Bernstein and "
+    "Fei-Fei, *Visual7W: Grounded Question Answering in Images*, CVPR 2016), exported from Sevenw. "
+    "A *telling* question has four texts to choose from, and a *pointing* question four boxes."
+)
+
+
+def _warnings(project: Project, facts: dict[str, Any]) -> list[str]:
+    warnings = []
+    if facts["unchecked"]:
+        warnings.append(
+            "> **Unchecked.** A model chose some wrong answers, and no person has looked at them. "
+            "Some may be true of their photo."
+        )
+    if card_makers.annotators(project).filter(simulated=True).exists():
+        warnings.append("> **Simulated.** Programs, not people, did some or all of the annotating.")
+    return warnings
+
+
+def _contents(project: Project, facts: dict[str, Any]) -> list[str]:
+    counts = facts["counts"]
+    splits = [
+        [split, f"{each['qa_pairs']:,}", f"{each['images']:,}"]
+        for split, each in counts["by_split"].items()
+    ]
+    printed = as_printed(table_1(project, counts))
+    return [
+        grid([list(printed), list(printed.values())]),
+        "Lengths are in words. Long answers have three or more.",
+        grid([["Split", "Questions", "Photos"], *splits]),
+        grid([list(counts["by_type"]), [f"{count:,}" for count in counts["by_type"].values()]]),
+        f"{counts['groundings']:,} groundings link the questions to {counts['boxes']:,} boxes.",
+    ]
+
+
+def _rules(facts: dict[str, Any]) -> list[str]:
+    rules = facts["rules"]
+    test_percent = 100 - rules["train_percent"] - rules["val_percent"]
+
+    def switch(name: str) -> str:
+        return "on" if rules[name] else "off"
+
+    today = [
+        ["Rule", "When this snapshot was taken"],
+        ["Preset", rules["preset"]],
+        ["Good votes needed", _votes(rules["accept_at"], rules["votes"])],
+        ["Early stop", switch("early_stop")],
+        ["Wrong answers written without seeing the photo", switch("blind")],
+        ["Second look at wrong answers", switch("second_look")],
+        ["Gold items among votes", f"{rules['gold_share']:.0%}"],
+        ["Entry quiz", switch("quiz_required")],
+        ["People for each study question", str(rules["study_seats"])],
+        ["Train, val, test", f"{rules['train_percent']}, {rules['val_percent']}, {test_percent}%"],
+    ]
+    applied = [
+        [
+            _votes(each["accept_at"], each["votes_needed"]),
+            "yes" if each["needs_second_look"] else "no",
+            f"{each['questions']:,}",
+        ]
+        for each in facts["rules_applied"]
+    ]
+    return [
+        grid(today),
+        "Each question keeps the rules it entered under. Imported splits are kept, and questions "
+        "imported as finished had no vote here:",
+        grid([["Good votes needed", "Second look", "Questions"], *applied]),
+    ]
+
+
+def _votes(accept_at: int, votes: int) -> str:
+    return f"{accept_at} of {votes}" if votes else "no vote"

@@ -1,0 +1,62 @@
+"""The card's sections on how good the dataset is."""
+
+import numpy as np
+from django.db.models import Count, F
+from sevenw.reports.table3 import table3
+
+from annotator.analysis.acceptance import acceptance_by_type
+from annotator.analysis.agreement import alpha_of_tallies
+from annotator.analysis.ambiguity import ambiguity_shares
+from annotator.analysis.shares import percent
+from annotator.analysis.workers import worker_quality
+from annotator.models import Project
+from model.audit import records
+from model.audit.guessers import LABELS
+from sevenw.reports import table3_formats
+from sevenw.reports.markdown import grid
+
+
+def agreement(project: Project) -> list[str]:
+    overall, ambiguity = acceptance_by_type(project)["overall"], ambiguity_shares(project)
+    sentences = ["No question was put to a vote here."]
+    if overall["decided"]:
+        sentences = [f"{overall['passed']:,} of {overall['decided']:,} questions passed the vote."]
+        alpha = _alpha(project)
+        sentences.append(
+            "Agreement cannot be measured: no question had two votes, or all votes were alike."
+            if alpha is None
+            else f"Krippendorff's alpha between voters is {alpha:.2f}."
+        )
+    if ambiguity["judged"]:
+        sentences.append(
+            f"In {ambiguity['judged']:,} judgements, {percent(ambiguity['question']['share'])} of "
+            f"questions and {percent(ambiguity['answer']['share'])} of answers were ambiguous."
+        )
+    return [" ".join(sentences)]
+
+
+def audit(project: Project) -> list[str]:
+    report = records.latest(project)
+    if report is None:
+        return ["No audit was run, so how well the test split can be guessed blind is not known."]
+    guessers = [
+        [LABELS[name], percent(report["guessers"].get(name))]
+        for name in LABELS
+        if name in report["guessers"]
+    ]
+    table = grid([["Guesser", "Test accuracy"], ["Chance", percent(report["chance"])], *guessers])
+    return [table] + ([] if report["current"] else ["The questions changed after this audit."])
+
+
+def scores(project: Project) -> list[str]:
+    if not project.questions.filter(study_seats__gt=0).exists() and not project.runs.exists():
+        return ["No human study was run, and no model was scored."]
+    return [table3_formats.markdown(table3(project)).strip()]
+
+
+def _alpha(project: Project) -> float | None:
+    if project.early_stop:  # only each question's first two votes are unbiased then
+        return worker_quality(project)["agreement"]["alpha"]
+    voted = project.questions.annotate(cast=F("good_votes") + F("bad_votes")).filter(cast__gt=1)
+    tallies = list(voted.values_list("cast", "good_votes").annotate(items=Count("*")))
+    return alpha_of_tallies(*np.array(tallies).T) if tallies else None

@@ -1,0 +1,101 @@
+"""The card's sections on who and what made the dataset, and on what terms."""
+
+from collections import Counter
+
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum
+
+from annotator.formats.photo_sheet import EXPORTED_NAME
+from annotator.formats.report import counted
+from annotator.models import Assignment, Project, Question, Worker
+from mturk.models import Entry
+from mturk.money import show
+from mturk.wages import hourly_pay
+from sevenw.reports.markdown import escaped, grid
+
+_LICENCES_SHOWN = 20
+
+
+def annotators(project: Project) -> QuerySet[Worker]:
+    """Those with work that counts."""
+    work = Assignment.objects.filter(worker=OuterRef("pk"), standing=Assignment.Standing.COUNTED)
+    return project.workers.filter(Exists(work))
+
+
+def people(project: Project) -> list[str]:
+    kinds = Counter(
+        "simulated" if simulated else "crowd" if market else "in-house"
+        for simulated, market in annotators(project).values_list("simulated", "person__market")
+    )
+    questions = project.questions.accepted().aggregate(
+        total=Count("pk"), written=Count("author"), decided=Count("pk", filter=Q(reviewed=True))
+    )
+    groups = [counted(count, f"{kind} annotator") for kind, count in sorted(kinds.items())]
+    brought = questions["total"] - questions["written"]
+    origin = "copied from the project that was hardened" if project.hardening else "imported"
+    return [
+        f"- Annotators whose work counts: {', '.join(groups) or 'none in this project'}.\n"
+        f"- Questions written in this project: {questions['written']:,}.\n"
+        f"- Questions {origin}, and to be credited to their source: {brought:,}.\n"
+        f"- Questions on which a reviewer decided: {questions['decided']:,}."
+    ]
+
+
+def models(project: Project) -> list[str]:
+    if not (hardening := project.hardening):
+        return [
+            "No question, answer or box here is recorded as made by a model. Writers of wrong "
+            "answers may have started from suggested answers to other questions."
+        ]
+    questions = project.questions.accepted().values_list("wrong_answers", "borrowed_answers")
+    chosen = sum(len(set(wrong) & set(borrowed)) for wrong, borrowed in questions.iterator())
+    looked = (
+        "No person has checked them."
+        if project.unchecked
+        else "A person who saw the photo checked each before it counted."
+    )
+    return [
+        f"This is a hardened copy of {escaped(hardening['source'])}: {hardening['kept']:,} of its "
+        f"{hardening['questions']:,} questions were kept. With {escaped(str(hardening['model']))}, "
+        f"Sevenw chose {counted(chosen, 'wrong answer')} from among the true answers to other "
+        f"questions. {looked}"
+    ]
+
+
+def pay(project: Project) -> list[str]:
+    entries = Entry.objects.filter(project=project, live=True)
+    totals = entries.values_list("currency").annotate(paid=Sum("amount")).order_by("currency")
+    if not totals:
+        return ["No payment in real money is recorded."]
+    sums = " and ".join(show(paid, currency) for currency, paid in totals)
+    paragraphs = [f"Annotators earned {sums} in all, not counting the markets' fees."]
+    currency = totals[0][0]
+    rates = [
+        [
+            each.stage,
+            f"{each.hours:,.1f}",
+            show(each.overall, currency),
+            show(each.lowest, currency),
+        ]
+        for each in hourly_pay(project, live=True)
+    ]
+    if rates:
+        paragraphs.append(grid([["Crowd stage", "Hours", "Pay an hour", "Lowest"], *rates]))
+    return paragraphs
+
+
+def licences(project: Project, licence: str) -> list[str]:
+    photos = project.photos.filter(Exists(Question.objects.accepted().filter(photo=OuterRef("pk"))))
+    kinds = photos.values_list("licence").annotate(
+        photos=Count("*"), credited=Count("pk", filter=~Q(credit=""))
+    )
+    rows = [
+        [escaped(name) or "Not recorded", f"{count:,}", f"{credited:,}"]
+        for name, count, credited in kinds.order_by("-photos", "licence")[:_LICENCES_SHOWN]
+    ]
+    return [
+        f"The annotations are under {escaped(licence)}."
+        if licence
+        else "No licence was stated for the annotations.",
+        f"Each photo keeps its own licence. `{EXPORTED_NAME}` gives it, with credit and source.",
+        grid([["Photo licence", "Photos", "With a credit"], *rows]),
+    ]
