@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from annotator.errors import Conflict, NotFound, Refusal
-from annotator.models import Project, User
+from annotator.models import Project, Split, User
 from model import given_files, snapshots
 from model.core.data import check_enough
 from model.core.errors import ModelError
@@ -34,6 +34,12 @@ def checked_settings(*, paper: bool = False, **chosen: Any) -> Settings:
         return Settings.create(paper=paper, **chosen)
     except ModelError as error:
         raise Refusal(str(error)) from error
+
+
+def checked_split(split: str) -> str:
+    if split not in Split.values:
+        raise Refusal.at("split", f"The split must be one of {', '.join(Split.values)}.")
+    return split
 
 
 def tasks_with_questions(project: Project) -> list[str]:
@@ -133,7 +139,7 @@ def evaluate(run: Run, split: str, *, here: bool = False) -> GpuJob:
         run=run,
         brief=True,
         here=here,
-        split=split,
+        split=checked_split(split),
     )
 
 
@@ -150,7 +156,7 @@ def require_weights(run: Run) -> None:
 def delete(run: Run) -> None:
     if run.jobs.filter(state=GpuJob.State.RUNNING).exists():
         raise Conflict(f"{run} is in use by a worker. Cancel it, or wait for it, first.")
-    photos = [job.arguments.get("photo") for job in run.jobs.all()]
+    photos = [job.arguments.get(key) for job in run.jobs.all() for key in ("photo", "preview")]
     names = [run.checkpoint, run.weights, *photos]
     run.delete()
     for name in filter(None, names):

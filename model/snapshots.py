@@ -5,6 +5,7 @@ import hashlib
 import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -93,6 +94,13 @@ def file_name(snapshot: Snapshot, split: str) -> str:
 def read(snapshot: Snapshot, split: str, only: Collection[int] | None = None) -> list[Item]:
     """The split's questions by qa_id, or just those whose qa_id is in `only`."""
     name = file_name(snapshot, split)
+    if only is None:
+        return [Item(*json.loads(line)) for line in _lines(name)]
+    lines = _lines_by_id(name)
+    return [Item(*json.loads(lines[qa_id])) for qa_id in sorted(only) if qa_id in lines]
+
+
+def _lines(name: str) -> Iterator[bytes]:
     if not default_storage.exists(name):
         raise Refusal(
             f"{name} is not in this machine's storage. A worker on another machine needs the "
@@ -101,11 +109,13 @@ def read(snapshot: Snapshot, split: str, only: Collection[int] | None = None) ->
     with default_storage.open(name) as file, gzip.open(file) as lines:
         if (found := json.loads(next(lines))["format"]) != FORMAT:
             raise Refusal(f"{name} is in format {found}, and this Sevenw reads format {FORMAT}.")
-        return [
-            Item(*json.loads(line))
-            for line in lines
-            if only is None or int(line[1 : line.index(b",")]) in only
-        ]
+        yield from lines
+
+
+@lru_cache(maxsize=2)
+def _lines_by_id(name: str) -> dict[int, bytes]:
+    """A page of heat maps asks for one question at a time, and the file never changes."""
+    return {int(line[1 : line.index(b",")]): line for line in _lines(name)}
 
 
 def dataset(snapshot: Snapshot) -> data.Dataset:

@@ -11,6 +11,7 @@ from model.models import GpuJob, Run
 
 def job_summary(job: GpuJob) -> dict[str, Any]:
     return {
+        "id": job.pk,
         "state": job.state,
         "step": job.step,
         "done": job.done,
@@ -19,6 +20,7 @@ def job_summary(job: GpuJob) -> dict[str, Any]:
         "worker": job.worker,
         "notices": job.notices,
         "error": job.error,
+        "result": job.result,
     }
 
 
@@ -43,8 +45,8 @@ def summary(run: Run, split: str = "test") -> dict[str, Any]:
     }
 
 
-def details(run: Run) -> dict[str, Any]:
-    return {**summary(run), "curve": run.curve, "job": job_summary(run.job) if run.job else None}
+def details(run: Run, split: str = "test") -> dict[str, Any]:
+    return {**summary(run, split), "curve": run.curve, "job": run.job and job_summary(run.job)}
 
 
 def as_text(result: dict[str, Any]) -> str:
@@ -57,6 +59,10 @@ def as_text(result: dict[str, Any]) -> str:
 
 
 def accuracy_table(result: dict[str, Any]) -> str:
+    return columns(accuracy_rows(result))
+
+
+def accuracy_rows(result: dict[str, Any]) -> list[list[str]]:
     header = [
         "Questions",
         "Accuracy",
@@ -77,7 +83,7 @@ def accuracy_table(result: dict[str, Any]) -> str:
         ]
         for name, accuracy in result["accuracy"].items()
     ]
-    return columns([[f"{result['split'].capitalize()} split", *header], *rows])
+    return [[f"{result['split'].capitalize()} split", *header], *rows]
 
 
 def columns(rows: Sequence[Sequence[str]], *, left: int = 1) -> str:

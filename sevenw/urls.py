@@ -7,6 +7,8 @@ urlpatterns = [
     path("health", health, name="health"),
     path("admin/", admin.site.urls),
     path("", include("annotator.urls")),
+    path("", include("model.urls")),
+    path("", include("sevenw.reports.table3_views")),
     path("", include("mturk.urls")),
     path("", include("model.audit.urls")),
 ]

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from django.db import connection
 
-pytest_plugins = ["tests.flawed", "tests.staff"]
+pytest_plugins = ["tests.flawed", "tests.staff", "tests.trained"]
 
 ROOT = Path(__file__).resolve().parent.parent
 

@@ -2,17 +2,22 @@
 
 import io
 import json
+from itertools import zip_longest
 
 import numpy as np
 import pytest
 from django.conf import settings
 from django.core.management import call_command
 
-from model import given_files, runs
+from annotator.pipeline.settle import settle_questions
+from annotator.queue import answers, claims
+from annotator.stages.study import ORDERS
+from model import evaluations, given_files, runs, snapshots
 from model.core.data import Box, region_key
+from model.core.results import judge
 from model.core.settings import BACKBONES
 from model.gpu import following
-from tests.factories import add_accepted, add_photo, box
+from tests.factories import add_accepted, add_photo, add_workers, box
 
 THINGS = ["cat", "dog", "bus", "kite"]
 PLACES = [(0, 0), (320, 0), (0, 240), (320, 240)]
@@ -32,7 +37,9 @@ def printed(*args):
 def stand_in_files():
     weights, vectors = settings.SEVENW_HOME / "stand-in.pth", settings.SEVENW_HOME / "vectors.txt"
     weights.write_text("stands in for a backbone")
-    vectors.write_text("".join(f"{word} {n} {n % 2} 1\n" for n, word in enumerate(THINGS)))
+    vectors.write_text(
+        "".join(f"{word} {n} {n % 2} 1\n" for n, word in enumerate(["what", *THINGS]))
+    )
     return {"weights": str(weights), "word_vectors": str(vectors)}
 
 
@@ -69,7 +76,8 @@ def stock(project, train=8, val=4, test=4):
     backbone, hashes = BACKBONES["resnet18"], [photo.content.sha256 for photo in photos]
     draw = np.random.default_rng(0)
     looks = draw.normal(size=(4, backbone.vector_size))
-    maps = draw.random((len(photos), 196, backbone.map_channels))
+    maps = draw.normal(size=(4, 1, backbone.map_channels)) + draw.random((4, 196, 1))
+    maps = maps[np.arange(len(photos)) % 4]
     stand_in_files()
     name = f"resnet18-{weights_digest(settings.SEVENW_HOME / 'stand-in.pth')}"
     FeatureCache(given_files.features_folder(), f"{name}/photos").add(
@@ -92,3 +100,39 @@ def stocked(transactional_db, project):
     torch.set_num_threads(1)
     yield project
     torch.set_num_threads(threads)
+
+
+def run_study(project, picks=lambda question, stage: 0):
+    """One simulated answer in each condition to every test question. Choice 0 is the truth."""
+    in_test = project.questions.filter(photo__split="test")
+    in_test.update(study_seats=1)
+    settle_questions(in_test)
+    stages = ("study-question", "study-image")
+    for stage, worker in zip(stages, add_workers(project, 2), strict=True):
+        while assignment := claims.claim(worker, stage):
+            shown = ORDERS[assignment.shuffle].index(picks(assignment.task.question, stage))
+            answers.submit(worker, assignment.pk, {"choice": shown, "milliseconds": 900})
+
+
+def recorded(project, task="telling", *, picks=(), attention=None, **described):
+    """A run known by its predictions: these places among the choices, by default the truth."""
+    snapshot = snapshots.take(project, task)
+    run = runs.create(snapshot, **{"model": "Made up", "inputs": "question+image", **described})
+    rows = []
+    for item, pick in zip_longest(snapshots.read(snapshot, "test"), picks, fillvalue=0):
+        scores = [float(place == pick) for place in range(4)]
+        rows.append(evaluations.stored_form(judge(item.for_model(), scores), attention))
+    evaluations.record(run, "test", rows)
+    return run
+
+
+@pytest.fixture(scope="session")
+def untrained_backbone(tmp_path_factory):
+    """A file of random resnet18 weights, for tests in which a backbone has to run."""
+    import timm
+    import torch
+
+    path = tmp_path_factory.mktemp("backbone") / "resnet18.pth"
+    torch.manual_seed(0)
+    torch.save(timm.create_model("resnet18").state_dict(), path)
+    return str(path)

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.db.models.functions import Now
 
-from annotator.errors import Conflict
+from annotator.errors import Conflict, NotFound
 from annotator.jobs import wake
 from annotator.models import Project
 from model.models import GpuJob, GpuWorker, Run
@@ -51,6 +51,12 @@ def add(
     if not here:
         wake_a_worker()
     return job
+
+
+def get_job(project: Project, number: int) -> GpuJob:
+    if job := project.gpu_jobs.filter(pk=number).first():
+        return job
+    raise NotFound(f"There is no job {number}.")
 
 
 def wake_a_worker() -> None:

@@ -13,7 +13,7 @@ from tests.trained import command, printed, small_flags, stock, train
 
 @pytest.mark.parametrize(("task", "types"), [("telling", ["what", "who"]), ("pointing", ["which"])])
 def test_train_model_learns_and_evaluate_model_repeats_it(stocked, task, types):
-    flags = ["--task", task, "--epochs=60", "--lr=0.03", "--set=dropout=0", *small_flags()]
+    flags = ["--task", task, "--epochs=40", "--lr=0.03", "--set=dropout=0", *small_flags()]
     trained = command("train_model", "pets", *flags)
     assert list(trained["accuracy"]) == ["overall", *types]
     assert trained["accuracy"]["overall"] == 1

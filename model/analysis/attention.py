@@ -1,0 +1,98 @@
+"""Whether the model looks at the objects that the answer names (Fig. 8)."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from itertools import pairwise
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from annotator.analysis.shares import estimate
+from annotator.errors import NotFound
+from annotator.geometry import Rect
+from annotator.models import Grounding, Project
+from annotator.text import words
+from model.core.settings import GRID
+from model.evaluations import evaluation_of
+from model.models import Evaluation, Run
+
+
+class Region(NamedTuple):
+    """A named box, measured in shares of its photo's width and height."""
+
+    name: str
+    rect: Rect
+
+    @classmethod
+    def of(cls, name: str, box: Rect, width: float, height: float) -> "Region":
+        left, right = (min(max(x / width, 0), 1) for x in (box.x, box.x + box.width))
+        top, bottom = (min(max(y / height, 0), 1) for y in (box.y, box.y + box.height))
+        return cls(name, Rect(left, top, right - left, bottom - top))
+
+
+def attended(run: Run, split: str = "test") -> Evaluation:
+    evaluation = evaluation_of(run, split)
+    if not evaluation.has_attention:
+        raise NotFound(f"{run} has no attention maps. Only LSTM-Att with the image has them.")
+    return evaluation
+
+
+def answer_regions(
+    project: Project, task: str, split: str, only: Collection[int] | None = None
+) -> dict[int, list[Region]]:
+    """By qa_id: the true box of a pointing question, or the groundings of a telling answer."""
+    links = Grounding.objects.filter(question__project=project, box__photo__content__isnull=False)
+    if only is None:
+        links = links.filter(question__photo__split=split)
+    else:
+        links = links.filter(question__qa_id__in=only)
+    if task == "pointing":
+        links = links.filter(role=Grounding.Role.ANSWER)
+    else:
+        links = links.filter(role=Grounding.Role.MENTION, question__answer_box=None)
+    rows = links.exclude(mention_in="question").values_list(
+        *("question__qa_id", "name", "mention_in", "question__groundings_source"),
+        *("question__answer", "box__photo__content__width", "box__photo__content__height"),
+        *(f"box__{side}" for side in Rect._fields),
+    )
+    regions = defaultdict(list)
+    for qa_id, name, mention_in, drawn_here, answer, width, height, *sides in rows:
+        # The official files ground answers only. A box drawn here may be for either text.
+        unplaced = task == "telling" and drawn_here and not mention_in
+        if not unplaced or set(words(name)) & set(words(answer)):
+            regions[qa_id].append(Region.of(name, Rect(*sides), width, height))
+    return dict(regions)
+
+
+def peak_in_box(run: Run, split: str = "test") -> dict[str, Any]:
+    """How often the pooled map peaks in an answer's box, beside peaks that ignore the question."""
+    peaks = attended(run, split).predictions.values_list("qa_id", "peak_x", "peak_y")
+    regions = answer_regions(run.project, run.task, split)
+    cases = [(regions[qa_id], x, y) for qa_id, x, y in peaks if qa_id in regions]
+    hits = sum(covers(boxes, x, y) for boxes, x, y in cases)
+    middle = [(GRID // 2 + offset) / GRID for offset in (-0.5, 0.5)]
+    centres = [covers(boxes, x, y) for boxes, _, _ in cases for x in middle for y in middle]
+    return {
+        "questions": len(cases),
+        "peak_in_box": estimate(hits, len(cases)),
+        "area_share": fmean(covered_area(boxes) for boxes, _, _ in cases) if cases else None,
+        # Photographers centre their subjects, so beating the area alone shows little.
+        "centre_in_box": fmean(centres) if cases else None,
+    }
+
+
+def covers(regions: Sequence[Region], x: float, y: float) -> bool:
+    return any(r.x <= x <= r.x + r.width and r.y <= y <= r.y + r.height for _, r in regions)
+
+
+def covered_area(regions: Sequence[Region]) -> float:
+    """The area of their union, summed over the strips between their left and right edges."""
+    rects = sorted((region.rect for region in regions), key=lambda rect: rect.y)
+    edges = sorted({edge for rect in rects for edge in (rect.x, rect.x + rect.width)})
+    area = 0.0
+    for left, right in pairwise(edges):
+        reached = 0.0
+        for rect in rects:
+            if rect.x <= left and right <= rect.x + rect.width and rect.y + rect.height > reached:
+                area += (right - left) * (rect.y + rect.height - max(rect.y, reached))
+                reached = rect.y + rect.height
+    return area

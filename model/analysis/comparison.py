@@ -1,0 +1,100 @@
+"""Whether one run is better than another, judged on the questions that both answered."""
+
+from collections import defaultdict
+from math import sqrt
+from typing import Any
+
+from annotator.analysis.shares import Z_95, percent
+from annotator.errors import Refusal
+from annotator.models import Project, Question
+from annotator.wording import QUESTION_TYPES
+from model.models import Prediction, Run
+from model.runs import get_run
+from model.summaries import summary
+
+MAX_RUNS = 6
+
+
+def chosen_runs(project: Project, numbers: list[str]) -> list[Run]:
+    """The oldest first, which the rest are compared with."""
+    chosen = {get_run(number, project) for number in numbers[: MAX_RUNS + 1]}
+    return sorted(chosen, key=lambda run: run.pk)
+
+
+def compared(runs: list[Run]) -> dict[str, Any]:
+    """Each of the others against the first, and the settings that are not the same in all."""
+    if not 2 <= len(runs) <= MAX_RUNS:
+        raise Refusal(f"Choose 2 to {MAX_RUNS} runs to compare.")
+    names = sorted({name for run in runs for name in run.settings})
+    values = {name: [run.settings.get(name) for run in runs] for name in names}
+    return {
+        "runs": [summary(run) for run in runs],
+        "differences": [difference(runs[0], other) for other in runs[1:]],
+        "settings": {
+            name: each for name, each in values.items() if each.count(each[0]) < len(each)
+        },
+    }
+
+
+def table_rows(comparison: dict[str, Any]) -> list[list[str]]:
+    """A heading, then a cell for each run."""
+    runs, differences = comparison["runs"], comparison["differences"]
+    scores = [run["accuracy"] or {} for run in runs]
+    kinds = [kind for kind in ("overall", *QUESTION_TYPES) if any(kind in each for each in scores)]
+    return [
+        ["Model", *(run["label"] for run in runs)],
+        ["Data", *(f"{run['task']} {run['snapshot']['digest'][:8]}" for run in runs)],
+        ["Validation", *(percent(run["val_accuracy"]) for run in runs)],
+        *([f"Test, {kind}", *(percent(each.get(kind)) for each in scores)] for kind in kinds),
+        ["Points above the first", "", *map(_points, differences)],
+        ["Questions in common", "", *(f"{each['questions']:,}" for each in differences)],
+        [
+            "Better on, worse on",
+            "",
+            *(f"{d['better_on']:,}; {d['worse_on']:,}" for d in differences),
+        ],
+        *(
+            [name, *("–" if value in (None, "") else str(value) for value in values)]
+            for name, values in comparison["settings"].items()
+        ),
+    ]
+
+
+def difference(base: Run, other: Run) -> dict[str, Any]:
+    """`other` less `base`, paired by question, with questions on one photo treated as related."""
+    on_test = Prediction.objects.filter(evaluation__split="test").values_list("qa_id", "credit")
+    first, second = (dict(on_test.filter(evaluation__run=run)) for run in (base, other))
+    shared = first.keys() & second.keys()
+    in_test = Question.objects.filter(project=base.project, photo__split="test")
+    photos = dict(in_test.values_list("qa_id", "photo")) if shared else {}
+    gains = defaultdict(list)
+    for qa_id in shared:
+        gains[photos.get(qa_id, -qa_id)].append(second[qa_id] - first[qa_id])
+    mean = sum(map(sum, gains.values())) / len(shared) if shared else None
+    result = {
+        "run": other.pk,
+        "against": base.pk,
+        "questions": len(shared),
+        "same_data": base.snapshot_id == other.snapshot_id,
+        "better_on": sum(second[qa_id] > first[qa_id] for qa_id in shared),
+        "worse_on": sum(second[qa_id] < first[qa_id] for qa_id in shared),
+        "difference": mean,
+        "low": None,
+        "high": None,
+    }
+    if mean is not None and len(gains) > 1:
+        spread = sum((sum(each) - mean * len(each)) ** 2 for each in gains.values())
+        reach = Z_95 * sqrt(spread * len(gains) / (len(gains) - 1)) / len(shared)
+        result |= {"low": max(mean - reach, -1), "high": min(mean + reach, 1)}
+    return result
+
+
+def _points(gain: dict[str, Any]) -> str:
+    if gain["difference"] is None:
+        return "–"
+    within = (
+        f" ({100 * gain['low']:+.1f} to {100 * gain['high']:+.1f})"
+        if gain["low"] is not None
+        else ""
+    )
+    return f"{100 * gain['difference']:+.1f}{within}"

@@ -1,0 +1,42 @@
+"""Charts of how runs learnt and how they scored."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from annotator.analysis.charts import Chart, Series
+from annotator.wording import QUESTION_TYPES
+from model.models import Run
+
+
+def charts(runs: Sequence[Run]) -> list[Chart]:
+    """Loss and validation accuracy by epoch, a line for each run that is trained here."""
+    trained = [run for run in runs if run.curve or (run.job and run.job.is_open)]
+    epochs = list(range(1, max((len(run.curve) for run in trained), default=0) + 1))
+
+    def chart(key: str, title: str, *, percent: bool) -> Chart:
+        lines = [
+            Series(str(run), [p[key] for p in run.curve] + [None] * (len(epochs) - len(run.curve)))
+            for run in trained
+        ]
+        return Chart(key, title, epochs, lines, "line", x_title="Epoch", percent=percent)
+
+    if not trained:
+        return []
+    return [
+        chart("loss", "Training loss", percent=False),
+        chart("val_accuracy", "Validation accuracy", percent=True),
+    ]
+
+
+def by_type(summaries: Sequence[dict[str, Any]]) -> Chart:
+    kinds = [k for k in ("overall", *QUESTION_TYPES) if any(k in s["intervals"] for s in summaries)]
+
+    def bars(summary: dict[str, Any]) -> Series:
+        low, high = (
+            [summary["intervals"].get(k, [None] * 2)[end] for k in kinds] for end in (0, 1)
+        )
+        values = [(summary["accuracy"] or {}).get(kind) for kind in kinds]
+        return Series(f"Run {summary['run']}", values, low=low, high=high)
+
+    series = [bars(summary) for summary in summaries]
+    return Chart("by-type", "Test accuracy", kinds, series, x_title="Type", percent=True)

@@ -1,0 +1,99 @@
+"""Single predictions with their questions, photos and groundings, for people to look at."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from PIL.Image import Image
+
+from annotator.errors import NotFound
+from annotator.geometry import Rect
+from annotator.models import PhotoContent
+from model import snapshots
+from model.analysis import heat_maps
+from model.analysis.attention import Region, answer_regions, covers
+from model.evaluations import attention_of
+from model.models import Evaluation, Prediction
+from model.snapshots import Item
+
+
+@dataclass(frozen=True)
+class Example:
+    item: Item
+    prediction: Prediction
+    content: PhotoContent | None
+    groundings: list[Region]
+
+    @property
+    def names(self) -> list[str]:
+        """The choices in words, the truth first."""
+        return choice_names(self.item.choices)
+
+    @property
+    def choices(self) -> list[dict[str, Any]]:
+        scores = self.prediction.scores or [None] * len(self.names)
+        return [
+            {"name": name, "score": score, "picked": place == self.prediction.choice}
+            for place, (name, score) in enumerate(zip(self.names, scores, strict=True))
+        ]
+
+    @property
+    def peak_in_box(self) -> bool | None:
+        x, y = self.prediction.peak_x, self.prediction.peak_y
+        if x is None or y is None or not self.groundings:
+            return None
+        return covers(self.groundings, x, y)
+
+    def plain(self) -> Image:
+        """The photo, with the choices outlined if they are boxes."""
+        photo = self._photo()
+        assert self.content is not None
+        boxes = [
+            Region.of(name, Rect.of(choice), self.content.width, self.content.height)
+            for name, choice in zip(self.names, self.item.choices, strict=True)
+            if not isinstance(choice, str)
+        ]
+        return heat_maps.outlined(heat_maps.fitted(photo), boxes[:1], others=boxes[1:])
+
+    def heat_map(self, word: int | None = None) -> Image:
+        attention = attention_of(self.prediction)
+        return heat_maps.heat_map(self._photo(), heat_maps.at(attention, word), self.groundings)
+
+    def word_by_word(self) -> Image:
+        return heat_maps.word_by_word(self._photo(), attention_of(self.prediction), self.groundings)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "qa_id": self.item.qa_id,
+            "question": self.item.text,
+            "answer": self.names[0],
+            "credit": self.prediction.credit,
+            "peak_in_box": self.peak_in_box,
+        }
+
+    def _photo(self) -> Image:
+        if self.content is None:
+            raise NotFound("This question's photo has not been imported.")
+        return heat_maps.photo_of(self.content)
+
+
+def examples(evaluation: Evaluation, qa_ids: Sequence[int]) -> list[Example]:
+    """In the order given. An id that the evaluation does not cover is left out."""
+    run, split = evaluation.run, evaluation.split
+    predictions = {row.qa_id: row for row in evaluation.predictions.filter(qa_id__in=qa_ids)}
+    items = {item.qa_id: item for item in snapshots.read(run.snapshot, split, predictions)}
+    contents = snapshots.contents_of(items.values())
+    regions = answer_regions(run.project, run.task, split, list(items))
+    return [
+        Example(items[n], predictions[n], contents.get(items[n].photo), regions.get(n, []))
+        for n in qa_ids
+        if n in items
+    ]
+
+
+def choice_names(choices: Sequence[Any]) -> list[str]:
+    """Boxes are numbered, since several may share a name."""
+    return [
+        choice if isinstance(choice, str) else f"{number} {choice['name']}"
+        for number, choice in enumerate(choices, 1)
+    ]

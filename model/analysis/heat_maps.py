@@ -1,0 +1,92 @@
+"""Drawing attention on a photo. As in Fig. 8, brighter is where the model looks."""
+
+import io
+from collections.abc import Sequence
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFilter, ImageFont
+
+from annotator.errors import NotFound
+from annotator.models import PhotoContent
+from annotator.photos.pixels import Loader
+from model.analysis.attention import Region
+from model.core.results import AttentionMaps
+from model.core.settings import GRID
+
+SIDE = 480
+_DIMMEST = 0.15
+_BOX_COLOUR, _PEAK_COLOUR = "#35e07a", "#ff3b30"
+_TILE_SIDE, _TILES_ACROSS, _LINE = 240, 5, 26
+
+
+def photo_of(content: PhotoContent) -> Image.Image:
+    return Loader(content.display)()
+
+
+def fitted(photo: Image.Image, side: int = SIDE) -> Image.Image:
+    scale = side / max(photo.size)
+    return photo.resize((max(1, round(photo.width * scale)), max(1, round(photo.height * scale))))
+
+
+def at(attention: AttentionMaps, word: int | None) -> np.ndarray:
+    """The map at one word or, for None, the maximum over all of them."""
+    if word is None:
+        return attention.pooled
+    if word >= len(attention.words):
+        raise NotFound(f"There are only {len(attention.words)} words.")
+    return attention.maps[word]
+
+
+def heat_map(
+    photo: Image.Image, weights: np.ndarray, regions: Sequence[Region] = (), side: int = SIDE
+) -> Image.Image:
+    """The 14 × 14 weights blurred over the photo, with the regions outlined and the peak ringed."""
+    photo = fitted(photo, side)
+    cells = Image.fromarray(np.round(255 * weights / weights.max()).astype(np.uint8))
+    # Blurred while square, so that the blur spans the same share of a cell both ways.
+    square = cells.resize((16 * GRID, 16 * GRID), Image.Resampling.NEAREST)
+    light = np.asarray(square.filter(ImageFilter.GaussianBlur(10)).resize(photo.size), dtype=float)
+    light = _DIMMEST + (1 - _DIMMEST) * light / max(light.max(), 1)
+    lit = Image.fromarray((np.asarray(photo) * light[..., None]).astype(np.uint8))
+    draw = ImageDraw.Draw(outlined(lit, regions))
+    x, y = AttentionMaps((), weights[None]).peak
+    draw.circle((x * lit.width, y * lit.height), 7, outline="white", width=4)
+    draw.circle((x * lit.width, y * lit.height), 6, outline=_PEAK_COLOUR, width=2)
+    return lit
+
+
+def outlined(
+    picture: Image.Image, regions: Sequence[Region], others: Sequence[Region] = ()
+) -> Image.Image:
+    """Draws on the picture itself: `regions` in green, over `others` in white."""
+    draw, font = ImageDraw.Draw(picture), ImageFont.load_default(14)
+    for group, colour in ((others, "white"), (regions, _BOX_COLOUR)):
+        for name, box in group:
+            left, top = box.x * picture.width, box.y * picture.height
+            right, bottom = left + box.width * picture.width, top + box.height * picture.height
+            draw.rectangle((left, top, right, bottom), outline=colour, width=2)
+            draw.text((left + 4, top + 3), name, colour, font, stroke_width=2, stroke_fill="black")
+    return picture
+
+
+def word_by_word(
+    photo: Image.Image, attention: AttentionMaps, regions: Sequence[Region] = ()
+) -> Image.Image:
+    """A sheet of the pooled map, then each word's, each under its caption."""
+    tiles = [("(all words)", heat_map(photo, attention.pooled, regions, _TILE_SIDE))]
+    for word, weights in zip(attention.words, attention.maps, strict=True):
+        tiles.append((word, heat_map(photo, weights, side=_TILE_SIDE)))
+    across, down = max(tiles[0][1].width, 100) + 8, tiles[0][1].height + _LINE + 8
+    rows = -(-len(tiles) // _TILES_ACROSS)
+    sheet = Image.new("RGB", (across * min(len(tiles), _TILES_ACROSS), down * rows), "white")
+    draw, font = ImageDraw.Draw(sheet), ImageFont.load_default(16)
+    for place, (caption, tile) in enumerate(tiles):
+        row, column = divmod(place, _TILES_ACROSS)
+        draw.text((column * across + 4, row * down + 8), caption, "black", font)
+        sheet.paste(tile, (column * across + 4, row * down + _LINE + 4))
+    return sheet
+
+
+def as_jpeg(picture: Image.Image) -> bytes:
+    picture.save(encoded := io.BytesIO(), "JPEG", quality=90)
+    return encoded.getvalue()

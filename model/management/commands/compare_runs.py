@@ -1,0 +1,24 @@
+from typing import Any
+
+from django.core.management import CommandParser
+
+from annotator.commands import SevenwCommand
+from model import runs
+from model.analysis.comparison import compared, table_rows
+from model.summaries import columns
+
+
+class Command(SevenwCommand):
+    help = "Compare runs with the first, on the test questions that they share."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("first")
+        parser.add_argument("others", nargs="+")
+
+    def run(self, **options: Any) -> dict[str, Any]:
+        first = runs.get_run(options["first"])
+        return compared([first, *(runs.get_run(n, first.project) for n in options["others"])])
+
+    def describe(self, result: dict[str, Any]) -> str:
+        heading = ["", *(f"Run {run['run']}" for run in result["runs"])]
+        return columns([heading, *table_rows(result)])

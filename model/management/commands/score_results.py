@@ -1,0 +1,32 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandParser
+
+from annotator.commands import SevenwCommand
+from annotator.models import Split
+from annotator.projects import get_project
+from model import results_files, summaries
+from model.core.settings import TASKS
+
+
+class Command(SevenwCommand):
+    help = "Score a results file in the Visual7W toolkit's format. Missing questions are wrong."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("project")
+        parser.add_argument("file", type=Path)
+        parser.add_argument("--split", choices=Split.values, default="test")
+        parser.add_argument("--task", choices=TASKS, help="default: each that the file answers")
+        parser.add_argument("--name", default="", help="keep it, as a row of Table 3 by this name")
+
+    def run(self, **options: Any) -> dict[str, Any]:
+        project = get_project(options["project"])
+        with options["file"].open("rb") as file:
+            answers = results_files.read(file)
+        chosen = {name: options[name] for name in ("split", "task", "name")}
+        return results_files.score(project, answers, **chosen)
+
+    def describe(self, result: dict[str, Any]) -> str:
+        kept = [f"Kept as run {number}." for number in result["runs"]]
+        return "\n".join([summaries.accuracy_table(result), *results_files.remarks(result), *kept])

@@ -1,0 +1,1 @@
+"""The Models pages of the dashboard."""

@@ -1,0 +1,122 @@
+"""A run's predictions, its attention, and people beside it."""
+
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils.cache import patch_cache_control
+from PIL.Image import Image
+
+from annotator.errors import NotFound
+from annotator.models import Project
+from annotator.views.staff.base import StaffRequest, page_of, project_page
+from annotator.wording import QUESTION_TYPES
+from model import runs
+from model.analysis import attention, frequency, people
+from model.analysis.examples import Example, choice_names, examples
+from model.analysis.heat_maps import as_jpeg
+from model.evaluations import evaluation_of
+from model.models import Run
+
+_PAGE_SIZE = 12
+_OUTCOMES = {"right": {"credit": 1}, "wrong": {"credit__lt": 1}}
+
+
+@project_page
+def predictions(request: StaffRequest, project: Project, run_id: int) -> HttpResponse:
+    run = runs.get_run(run_id, project)
+    evaluation = evaluation_of(run)
+    rows = evaluation.predictions.filter(**_OUTCOMES.get(request.GET.get("outcome", ""), {}))
+    if (kind := request.GET.get("type")) in QUESTION_TYPES:
+        rows = rows.filter(type=kind)
+    qa_ids: Any = rows.order_by("qa_id").values_list("qa_id", flat=True)
+    if request.GET.get("grounded"):
+        grounded = attention.answer_regions(project, run.task, evaluation.split)
+        qa_ids = [qa_id for qa_id in qa_ids if qa_id in grounded]
+    page = page_of(request, qa_ids, _PAGE_SIZE)
+    context = {
+        "run": run,
+        "page": page,
+        "examples": examples(evaluation, list(page)),
+        "types": [kind for kind in QUESTION_TYPES if kind in evaluation.tally],
+        "has_attention": evaluation.has_attention,
+    }
+    return render(request, "model/predictions.html", context)
+
+
+@project_page
+def analysis(request: StaffRequest, project: Project, run_id: int) -> HttpResponse:
+    run = runs.get_run(run_id, project)
+    context = {
+        "run": run,
+        "peaks": evaluation_of(run).has_attention and attention.peak_in_box(run),
+        "chart": run.task == "pointing" and frequency.chart(frequency.by_frequency(run)),
+    }
+    return render(request, "model/analysis.html", context)
+
+
+@project_page
+def prediction(request: StaffRequest, project: Project, run_id: int, qa_id: int) -> HttpResponse:
+    run = runs.get_run(run_id, project)
+    return render(request, "model/prediction.html", {"run": run, "example": _example(run, qa_id)})
+
+
+@project_page
+def picture(
+    request: StaffRequest,
+    project: Project,
+    run_id: int,
+    qa_id: int,
+    heat: bool = False,
+    word: int | None = None,
+) -> HttpResponse:
+    example = _example(runs.get_run(run_id, project), qa_id)
+    return jpeg_response(example.heat_map(word) if heat else example.plain())
+
+
+@project_page
+def beside_people(request: StaffRequest, project: Project, run_id: int) -> HttpResponse:
+    run = runs.get_run(run_id, project)
+    found = people.beside_people(run)
+    questions = found["questions"]
+    condition, _, outcome = request.GET.get("show", "").partition(".")
+    if condition in people.CONDITIONS:
+        questions = [each for each in questions if people.outcome(each[condition]) == outcome]
+    page = page_of(request, questions, _PAGE_SIZE)
+    context = {
+        "run": run,
+        "page": page,
+        "found": found,
+        "outcomes": people.OUTCOMES.values(),
+        "cards": [{**question, "rows": _marks(question)} for question in page],
+    }
+    return render(request, "model/people.html", context)
+
+
+def jpeg_response(image: Image) -> HttpResponse:
+    response = HttpResponse(as_jpeg(image), content_type="image/jpeg")
+    patch_cache_control(response, private=True, max_age=60)
+    return response
+
+
+def _example(run: Run, qa_id: int) -> Example:
+    if qa_id < 2**63 and (found := examples(evaluation_of(run), [qa_id])):
+        return found[0]
+    raise NotFound(f"Question {qa_id} is not in the test split of {run}.")
+
+
+def _marks(question: dict[str, Any]) -> list[dict[str, Any]]:
+    """For each choice, who picked it in each condition."""
+
+    def pickers(answers: dict[str, Any], place: int) -> list[str]:
+        group, model = answers["people"], answers["model"]
+        picked = {
+            "H": group and place in group["choices"],
+            "M": model and place == model["choice"],
+        }
+        return [who for who, did in picked.items() if did]
+
+    return [
+        {"name": name, "picks": [pickers(question[each], place) for each in people.CONDITIONS]}
+        for place, name in enumerate(choice_names(question["choices"]))
+    ]

@@ -1,0 +1,71 @@
+"""Asking a run about a new photo."""
+
+from django.core.files.storage import default_storage
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from annotator.errors import Refusal
+from annotator.models import Project
+from annotator.photos.pixels import Loader
+from annotator.views.staff.base import StaffRequest, project_page, refusals_to, require_owner
+from model import asking, runs
+from model.analysis import heat_maps
+from model.models import GpuJob, Run
+from model.views.analyses import jpeg_response
+from model.views.forms import AskForm
+
+
+@project_page
+def ask(
+    request: StaffRequest, project: Project, run_id: int, job_id: int | None = None
+) -> HttpResponse:
+    """Beside an answer, the form asks again about the same photo unless another is chosen."""
+    run = runs.get_run(run_id, project)
+    runs.require_weights(run)
+    job = _asked(run, job_id) if job_id else None
+    if request.method == "POST":
+        require_owner(request)
+        form = AskForm(request.POST, request.FILES)
+        if form.is_valid():
+            with refusals_to(form):
+                return redirect("asked", project.slug, run.pk, _submit(run, form, job).pk)
+    else:
+        last = job.arguments if job else {"choices": []}
+        form = AskForm(initial={**last, "photo": None, "choices": "\n".join(last["choices"])})
+    if job:
+        form.fields["photo"].help_text = "Leave it empty to ask about the same photo."
+    context = {"run": run, "form": form, "job": job, "earlier": asking.asked(run)[:10]}
+    return render(request, "model/ask.html", context)
+
+
+@project_page
+def picture(
+    request: StaffRequest,
+    project: Project,
+    run_id: int,
+    job_id: int,
+    heat: bool = False,
+    word: int | None = None,
+) -> HttpResponse:
+    job = _asked(runs.get_run(run_id, project), job_id)
+    photo, regions = Loader(job.arguments["preview"])(), asking.regions_of(job)
+    if heat:
+        weights = heat_maps.at(asking.attention_of(job), word)
+        return jpeg_response(heat_maps.heat_map(photo, weights, regions[:1] * (word is None)))
+    if "plain" in request.GET:
+        return jpeg_response(photo)
+    return jpeg_response(heat_maps.outlined(heat_maps.fitted(photo), regions[:1], regions[1:]))
+
+
+def _asked(run: Run, job_id: int) -> GpuJob:
+    return get_object_or_404(asking.asked(run), pk=job_id)
+
+
+def _submit(run: Run, form: AskForm, last: GpuJob | None) -> GpuJob:
+    given = form.cleaned_data.copy()
+    if upload := given.pop("photo"):
+        return asking.ask(run, upload, **given)
+    if last is None:
+        raise Refusal.at("photo", "Choose a photo.")
+    with default_storage.open(last.arguments["photo"]) as same:
+        return asking.ask(run, same, **given)

@@ -1,0 +1,153 @@
+"""Starting, watching, comparing and downloading runs."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from annotator.models import Project
+from annotator.views.staff.base import (
+    StaffRequest,
+    go_back,
+    owner_page,
+    page_of,
+    project_page,
+    refusals_to,
+    require_owner,
+)
+from model import downloads, grid, results_files, runs, summaries
+from model.analysis import comparison, curves
+from model.gpu import queue
+from model.models import GpuJob
+from model.views.forms import WHOLE_GRID, ResultsForm, StartForm
+
+
+@project_page
+def listing(request: StaffRequest, project: Project) -> HttpResponse:
+    page = page_of(request, runs.listed(project))
+    context = {
+        "page": page,
+        "runs": [summaries.summary(run) for run in page],
+        **_activity(project),
+    }
+    return render(request, "model/runs.html", context)
+
+
+@project_page
+def activity(request: StaffRequest, project: Project) -> HttpResponse:
+    """The part of the list that polls. It stops, and so reloads the list, when a job ends."""
+    context = _activity(project)
+    context["settled"] = request.GET.get("open") != str(context["open_count"])
+    return render(request, "model/parts/activity.html", context)
+
+
+def _activity(project: Project) -> dict[str, Any]:
+    jobs = project.gpu_jobs.filter(state__in=GpuJob.OPEN).order_by("-state", "-brief", "pk")
+    return {"open_jobs": jobs[:3], "open_count": jobs.count(), "workers": queue.live_workers()}
+
+
+@owner_page
+def start(request: StaffRequest, project: Project) -> HttpResponse:
+    tasks = runs.tasks_with_questions(project)
+    latest = project.runs.exclude(backbone_digest="").order_by("pk").last()
+    initial = {"task": next(iter(tasks), None)}
+    if latest:
+        initial["backbone"] = latest.settings["backbone"]
+    form = StartForm(request.POST if request.method == "POST" else None, initial=initial)
+    if form.is_valid():
+        with refusals_to(form):
+            chosen = form.cleaned_data.copy()
+            if chosen["model"] != WHOLE_GRID:
+                run = runs.start(project, runs.checked_settings(**chosen), user=request.user)
+                return redirect("run", project.slug, run.pk)
+            del chosen["model"], chosen["inputs"]
+            cells, _ = grid.plan(project, tasks=[chosen.pop("task")], **chosen)
+            waiting = sum(run.state in GpuJob.OPEN for run in grid.start(cells, user=request.user))
+            messages.success(request, f"{waiting} runs to train, {len(cells) - waiting} reused.")
+            return redirect("models", project.slug)
+    context = {"form": form, "has_workers": queue.live_workers().exists()}
+    return render(request, "model/start.html", context)
+
+
+@project_page
+def detail(request: StaffRequest, project: Project, run_id: int) -> HttpResponse:
+    run = runs.get_run(run_id, project)
+    scored = {each.split for each in run.evaluations.all()}
+    context = {
+        "run": run,
+        "charts": curves.charts([run]),
+        "tables": [
+            summaries.accuracy_rows(summaries.summary(run, split))
+            for split in ("test", "val", "train")
+            if split in scored
+        ],
+        "scored": sorted(scored),
+        "evaluating": run.jobs.filter(arguments__has_key="split").order_by("pk").last(),
+    }
+    return render(request, "model/run.html", context)
+
+
+@project_page
+def live_curves(request: StaffRequest, project: Project, run_id: int) -> HttpResponse:
+    charts = curves.charts([runs.get_run(run_id, project)])
+    return render(request, "model/parts/curves.html", {"charts": charts})
+
+
+@project_page
+def job_progress(request: StaffRequest, project: Project, job_id: int) -> HttpResponse:
+    return render(request, "model/parts/job.html", {"job": queue.get_job(project, job_id)})
+
+
+@owner_page
+@require_POST
+def act(request: StaffRequest, project: Project, run_id: int) -> HttpResponse:
+    run = runs.get_run(run_id, project)
+    match request.POST.get("action"):
+        case "cancel":
+            runs.cancel(run)
+        case "resume":
+            runs.resume(run)
+        case "evaluate":
+            runs.evaluate(run, request.POST.get("split", ""))
+        case "delete":
+            runs.delete(run)
+            messages.success(request, f"Run {run_id} is deleted.")
+            return redirect("models", project.slug)
+    return go_back(request)
+
+
+@project_page
+def download(request: StaffRequest, project: Project, run_id: int, part: str) -> HttpResponseBase:
+    return downloads.download(runs.get_run(run_id, project), part, request.GET.get("split", "test"))
+
+
+@project_page
+def compare(request: StaffRequest, project: Project) -> HttpResponse:
+    chosen = comparison.chosen_runs(project, request.GET.getlist("run"))
+    compared = comparison.compared(chosen)
+    context = {
+        "runs": chosen,
+        "rows": comparison.table_rows(compared),
+        "other_data": not all(each["same_data"] for each in compared["differences"]),
+        "charts": [curves.by_type(compared["runs"]), *curves.charts(chosen)],
+    }
+    return render(request, "model/compare.html", context)
+
+
+@project_page
+def score(request: StaffRequest, project: Project) -> HttpResponse:
+    form = ResultsForm(request.POST, request.FILES) if request.method == "POST" else ResultsForm()
+    context: dict[str, Any] = {"form": form}
+    if form.is_valid():
+        require_owner(request)
+        with refusals_to(form):
+            answers = results_files.read(form.cleaned_data.pop("file"))
+            result = results_files.score(project, answers, **form.cleaned_data, user=request.user)
+            context |= {
+                "table": summaries.accuracy_rows(result),
+                "remarks": results_files.remarks(result),
+                "kept": result["runs"],
+            }
+    return render(request, "model/score.html", context)

@@ -1,0 +1,76 @@
+from collections.abc import Iterable
+from typing import Any
+
+from django.core.management import CommandParser
+
+from annotator.errors import Refusal
+from annotator.projects import get_project
+from model import grid
+from model.commands import GpuCommand, add_setting_arguments, chosen_settings
+from model.core.kinds import KINDS
+from model.core.settings import TASKS
+from model.models import GpuJob, Run
+from sevenw.reports.table3 import table3
+from sevenw.reports.table3_formats import FORMATS
+
+
+class Command(GpuCommand):
+    help = "Train every model row of Table 3 and print it. Run it again to carry on."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("project")
+        parser.add_argument("--task", choices=TASKS, help="default: each that has questions")
+        parser.add_argument("--models", nargs="+", choices=KINDS, default=grid.MODELS)
+        parser.add_argument(
+            "--same-data",
+            action="store_true",
+            help="use the questions as they were for the latest run, not as they are now",
+        )
+        parser.add_argument("--format", choices=FORMATS, default="text")
+        add_setting_arguments(parser)
+
+    def run(self, **options: Any) -> dict[str, Any]:
+        project = get_project(options["project"])
+        self.writer = FORMATS[options["format"]][0]
+        self.check_pytorch()
+        task = options.pop("task")
+        cells, left_out = grid.plan(
+            project,
+            tasks=[task] if task else [],
+            models=options["models"],
+            same_data=options["same_data"],
+            **chosen_settings(options),
+        )
+        for reason in left_out:
+            self.say(f"Left out: {reason}")
+        started = grid.start(cells, here=self.here)
+        # Workers get the whole grid at once, so that several can share it.
+        runs = self._see_through(started if self.here else list(started), len(cells))
+        waiting = [run.pk for run in runs if run.state != GpuJob.State.DONE]
+        if waiting:
+            self.say(
+                f"Runs still to finish: {len(waiting)}. `table3 {project.slug}` shows them then."
+            )
+        return {**table3(project, runs=runs), "unfinished": waiting}
+
+    def _see_through(self, started: Iterable[Run], count: int) -> list[Run]:
+        runs, failures, attended = [], [], True
+        for number, run in enumerate(started, 1):
+            assert run.job is not None
+            runs.append(run)
+            reused = ", already done" if run.state == GpuJob.State.DONE else ""
+            self.say(f"{number} of {count}: run {run.pk}, {run.label}, {run.task}{reused}")
+            try:
+                attended = attended and (bool(reused) or self.finish(run.job))
+            except Refusal as refusal:
+                self.say(refusal.detail)
+                failures.append(refusal.detail)
+        if failures:
+            raise Refusal(
+                f"{len(failures)} of {count} runs did not finish. {failures[0]} The finished runs "
+                "are kept, and train_grid carries on from them."
+            )
+        return runs
+
+    def describe(self, result: dict[str, Any]) -> str:
+        return self.writer(result)

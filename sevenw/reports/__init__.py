@@ -1,0 +1,1 @@
+"""Reports that draw on all three apps."""

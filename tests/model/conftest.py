@@ -1,3 +1,0 @@
-from tests.trained import stocked
-
-__all__ = ["stocked"]
