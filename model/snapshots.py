@@ -75,7 +75,7 @@ def take(project: Project, task: str, *, need_photos: bool = True) -> Snapshot:
         for split, items in splits.items()
     }
     digest = hashlib.sha256(b"".join(files.values())).hexdigest()
-    if found := project.snapshots.filter(task=task, digest=digest).first():
+    if found := project.run_snapshots.filter(task=task, digest=digest).first():
         return found
     snapshot = Snapshot(project=project, task=task, digest=digest)
     for split, lines in files.items():
@@ -84,7 +84,7 @@ def take(project: Project, task: str, *, need_photos: bool = True) -> Snapshot:
         "counts": {split: len(items) for split, items in splits.items()},
         "baselines": _baselines(task, splits),
     }
-    return project.snapshots.get_or_create(task=task, digest=digest, defaults=described)[0]
+    return project.run_snapshots.get_or_create(task=task, digest=digest, defaults=described)[0]
 
 
 def file_name(snapshot: Snapshot, split: str) -> str:

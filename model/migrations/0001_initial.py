@@ -111,7 +111,7 @@ class Migration(migrations.Migration):
                 ('counts', models.JSONField(help_text='Questions in each split.')),
                 ('baselines', models.JSONField(help_text='Tallies of the guesses that need no model, by split.')),
                 ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='snapshots', to='annotator.project')),
+                ('project', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='run_snapshots', to='annotator.project')),
             ],
         ),
         migrations.AddField(
@@ -159,6 +159,6 @@ class Migration(migrations.Migration):
         ),
         migrations.AddConstraint(
             model_name='snapshot',
-            constraint=models.UniqueConstraint(fields=('project', 'task', 'digest'), name='one_snapshot'),
+            constraint=models.UniqueConstraint(fields=('project', 'task', 'digest'), name='one_run_snapshot'),
         ),
     ]

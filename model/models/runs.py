@@ -10,7 +10,9 @@ INPUT_LABELS = {"question": "Question", "image": "Image", "question+image": "Que
 class Snapshot(models.Model):
     """One task's accepted questions as they stood. `model.snapshots` keeps them in storage."""
 
-    project = models.ForeignKey(Project, models.CASCADE, related_name="snapshots", db_index=False)
+    project = models.ForeignKey(
+        Project, models.CASCADE, related_name="run_snapshots", db_index=False
+    )
     task = models.CharField(max_length=8)
     digest = models.CharField(max_length=64, help_text="SHA-256 of its questions.")
     counts = models.JSONField(help_text="Questions in each split.")
@@ -19,7 +21,7 @@ class Snapshot(models.Model):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["project", "task", "digest"], name="one_snapshot")
+            models.UniqueConstraint(fields=["project", "task", "digest"], name="one_run_snapshot")
         ]
 
     def __str__(self) -> str:
