@@ -13,7 +13,7 @@ class Kind:
 
 
 KINDS = {
-    "logistic": Kind("Logistic regression", "model.core.logistic:Logistic"),
+    "logistic": Kind("Logistic regression", "model.core.logistic:Logistic", {"lr": 3e-3}),
     "lstm": Kind("LSTM", "model.core.lstm.model:Lstm"),
     "lstm-att": Kind("LSTM-Att", "model.core.lstm.model:Lstm"),
     "scorer": Kind(

@@ -92,7 +92,7 @@ class Settings:
     weights: str = ""  # a local file of the backbone's weights, in place of the hub's
     seed: int = 0
 
-    epochs: int = 24
+    epochs: int = 16
     patience: int = 6  # stop after this many epochs without a better validation; 0 never does
     batch_size: int = 128
     min_batches: int = 16  # batches shrink so that an epoch of a small project has this many
@@ -106,7 +106,7 @@ class Settings:
 
     hidden_size: int = 128
     attention_size: int = 64
-    min_word_count: int = 2
+    min_word_count: int = 1
     max_question_words: int = 14
     max_answer_words: int = 5
     scoring: str = "mean"
