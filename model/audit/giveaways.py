@@ -54,9 +54,4 @@ def writers(project: Project, credits: Mapping[int, float]) -> list[dict[str, An
             | estimate(sum(each), len(each), "accuracy")
             for worker_id, each in earned.items()
         ]
-    rows = sorted(rows, key=lambda row: (-row["low"], row["worker"]))[:LISTED]
-    workers = project.workers.in_bulk([row["worker"] for row in rows])
-    return [
-        row | {"name": workers[row["worker"]].name, "simulated": workers[row["worker"]].simulated}
-        for row in rows
-    ]
+    return sorted(rows, key=lambda row: (-row["low"], row["worker"]))[:LISTED]

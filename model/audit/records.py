@@ -49,7 +49,15 @@ def marker(project: Project) -> list[int]:
 
 
 def _as_json(audit: Audit, project: Project) -> dict[str, Any]:
+    # Names are not stored in the report, since a person may ask for theirs to be erased.
+    rows = audit.report["writers"]
+    workers = project.workers.in_bulk([row["worker"] for row in rows])
     return audit.report | {
+        "writers": [
+            row | {"name": worker.name, "simulated": worker.simulated}
+            for row in rows
+            if (worker := workers.get(row["worker"]))
+        ],
         "created_at": audit.created_at.isoformat(),
         "current": audit.marker == marker(project),
     }
