@@ -33,7 +33,7 @@ NO_WORK_DONE = (
 )
 
 
-def rehearse(market: str, *, seed: int = 0, tell: Callable[[str], None]) -> dict[str, Any]:
+def rehearse(market: str, *, seed: int, tell: Callable[[str], None]) -> dict[str, Any]:
     """It makes a project of its own, so that no simulated answer gets into real data."""
     project = _sample_project(market)
     tell(f"Rehearsing in the new project {project.slug}. All workers are simulated.")

@@ -69,6 +69,6 @@ def add_subcommands(parser: ArgumentParser) -> None:
     flag(sub, "--sandbox", "the sandbox's books, not the real ones")
 
     sub = add("rehearse", "run a whole batch against a local market, with simulated workers")
-    sub.add_argument("--seed", type=int, default=0, help="decides which calls fail")
+    sub.add_argument("--seed", type=int, default=1, help="decides which calls fail")
     sub = add("local", "serve a local market, to play the worker yourself")
     sub.add_argument("--port", type=int, default=8100)

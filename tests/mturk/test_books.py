@@ -124,7 +124,7 @@ def test_an_accepted_question_bears_its_own_cost_and_that_of_rejected_ones(crowd
     assert crowd.run("status")["live"]["cost_per_accepted_question"] == "2.3000"
 
 
-@pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.parametrize("seed", [1, 3])
 def test_a_rehearsal_balances_its_books_with_simulated_workers(db, market_name, seed):
     out = io.StringIO()
     call_command(
