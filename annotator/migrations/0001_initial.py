@@ -712,6 +712,10 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name='question',
+            index=models.Index(fields=['photo', 'state'], name='question_on_photo'),
+        ),
+        migrations.AddIndex(
+            model_name='question',
             index=models.Index(condition=models.Q(('bad_votes__gt', 0), ('good_votes__gt', 0), ('reviewed', False)), fields=['project', 'qa_id'], name='question_disputed'),
         ),
         migrations.AddConstraint(

@@ -126,6 +126,7 @@ class Question(models.Model):
         constraints = [models.UniqueConstraint(fields=["project", "qa_id"], name="one_qa_id")]
         indexes = [
             models.Index(fields=["project", "state", "type"], name="question_funnel"),
+            models.Index(fields=["photo", "state"], name="question_on_photo"),
             models.Index(fields=["project", "qa_id"], condition=DISPUTED, name="question_disputed"),
         ]
 
