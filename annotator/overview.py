@@ -17,7 +17,7 @@ State = Question.State
 
 DAYS_SHOWN = 14
 # Pace is read from the latest answers of the last week.
-PACE_DAYS, PACE_ANSWERS = 7, 10_000
+PACE_DAYS, PACE_ANSWERS = 7, 2000
 # Until a project has a rate of its own, the share of questions that passed in the paper (§3.1).
 PAPER_PASS_RATE = 0.858
 _ENOUGH_TO_JUDGE = 20

@@ -16,9 +16,12 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
+from annotator import jobs
 from annotator.errors import Refusal
+from annotator.formats.importing import import_dataset_sources, preview_sources
+from annotator.formats.report import some
 from annotator.formats.sources import Source
-from annotator.models import Project
+from annotator.models import Job, Project, User
 from annotator.photos.importing import import_photo_sources
 from annotator.progress import Progress
 
@@ -51,23 +54,47 @@ def sources(project: Project, uploads: Iterable[str]) -> list[Source]:
     return found
 
 
+def start_import(project: Project, user: User, *, preview: bool = False, **asked: Any) -> Job:
+    """`asked` holds the arguments of `import_uploads`."""
+    files = sources(project, asked["annotations"] or asked["photos"])
+    if not files:
+        raise Refusal("Give the ids of some uploads in “photos” or “annotations”.")
+    title = f"{'Preview' if preview else 'Import'} {some([file.name for file in files], 1)}"
+    function: Any = preview_uploads if preview else import_uploads
+    return jobs.start(project, function, title=title, user=user, **asked)
+
+
 def import_uploads(
     project: Project,
     *,
     progress: Progress,
-    photos: Sequence[str] = (),
-    metadata: str | None = None,
-    annotations: Sequence[str] = (),
+    photos: list[str],
+    annotations: list[str],
+    metadata: str | None,
+    skip_bad_rows: bool,
 ) -> dict[str, Any]:
-    """The job. Each argument holds ids of uploads."""
+    """`photos`, `annotations` and `metadata` are ids of uploads."""
+    pictures, files = sources(project, photos), sources(project, annotations)
     sheet = sources(project, [metadata])[0] if metadata else None
-    report = import_photo_sources(project, sources(project, photos), sheet, progress)
-    for upload in filter(None, (*photos, *annotations, metadata)):
+    if files:
+        report = import_dataset_sources(
+            project, files, pictures, progress, metadata=sheet, skip_bad_rows=skip_bad_rows
+        )
+    else:
+        report = import_photo_sources(project, pictures, sheet, progress)
+    for upload in {*photos, *annotations, metadata} - {None}:
         _delete(f"{_folder(project)}/{upload}")
+    _delete_abandoned()
     return report
 
 
-def delete_abandoned() -> None:
+def preview_uploads(
+    project: Project, *, photos: list[str], annotations: list[str], **unused: Any
+) -> dict[str, Any]:
+    return preview_sources(project, sources(project, annotations), sources(project, photos))
+
+
+def _delete_abandoned() -> None:
     """Uploads that were never imported, or whose import failed."""
     for project in _folders_in("uploads"):
         for upload in _folders_in(project):

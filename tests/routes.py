@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from django.urls import URLResolver, get_resolver
 
-_PARAMETER = re.compile(r"<(?:(\w+):)?(\w+)>")
+# Django's <int:name>, and the (?P<name>...) that the admin uses.
+_PARAMETER = re.compile(r"\(\?P<(\w+)>[^)]*\)|<(?:\w+:)?(\w+)>")
 
 
 @dataclass(frozen=True)
@@ -16,11 +17,12 @@ class Route:
 
     @property
     def parameters(self):
-        """Each parameter's name and its converter."""
-        return {name: converter or "str" for converter, name in _PARAMETER.findall(self.pattern)}
+        return {"".join(names) for names in _PARAMETER.findall(self.pattern)}
 
     def url(self, values):
-        return "/" + _PARAMETER.sub(lambda found: str(values[found[2]]), self.pattern)
+        """A KeyError names a new kind of parameter, which the caller must give a value."""
+        filled = _PARAMETER.sub(lambda found: str(values[found[1] or found[2]]), self.pattern)
+        return "/" + filled.replace("^", "").removesuffix("$")
 
 
 def all_routes(resolver=None, prefix=""):

@@ -12,6 +12,7 @@ State = Question.State
 
 # The queue holds this many, and refills as they are decided, so its cost does not grow.
 QUEUE_LENGTH = 500
+ANSWERS_READ = 3000
 
 # Each reason's weight and label. A question's doubt is the sum of its reasons' weights.
 REASONS = {
@@ -43,22 +44,13 @@ def review_queue(project: Project, reason: str = "") -> list[Doubt]:
     doubtful = doubtful_workers(project)
     unreviewed = Question.objects.standing().filter(reviewed=False)
     reports = open_reports(project).exclude(question=None).order_by("pk")
-    # Good votes without which the question would not have passed.
-    deciding_votes = Assignment.objects.filter(
-        worker__in=doubtful,
-        stage="vote",
-        standing=Assignment.Standing.COUNTED,
-        answer__good=True,
-        task__question__reviewed=False,
-        task__question__good_votes=F("task__question__accept_at"),
-    ).order_by("worker", "submitted_at")
     pools = {
         "reported": _front(reports, "question"),
         "stuck": _front(project.questions.filter(state=State.STUCK).order_by("type", "pk")),
         "split": _front(disputed(project).order_by("qa_id")),
         "doubtful-writer": _front(unreviewed.filter(author__in=doubtful).order_by("author", "pk")),
-        "doubtful-voter": _front(deciding_votes, "task__question"),
     }
+    pools["doubtful-voter"] = _passed_by(doubtful, also_check=pools["split"])
     chosen = pools[reason] if reason else set().union(*pools.values())
     if not reason and len(chosen) < QUEUE_LENGTH:
         chosen |= _front(unreviewed.filter(project=project).order_by("qa_id"))
@@ -77,6 +69,24 @@ def review_queue(project: Project, reason: str = "") -> list[Doubt]:
         # A bad question in the dataset costs more than a good one left out.
         ranked.append((-doubt, row["state"] == State.REJECTED, row["qa_id"], reasons))
     return [Doubt(qa_id, reasons) for *_, qa_id, reasons in sorted(ranked)[:QUEUE_LENGTH]]
+
+
+def _passed_by(workers: set[int], *, also_check: set[int]) -> set[int]:
+    """Questions that would not have passed without a good vote of these workers.
+
+    Their whole histories are too long to read, so this takes their latest answers.
+    """
+    latest = Assignment.objects.filter(worker__in=workers, submitted_at__isnull=False)
+    votes = Assignment.objects.filter(
+        stage="vote",
+        standing=Assignment.Standing.COUNTED,
+        answer__good=True,
+        task__question__reviewed=False,
+        task__question__good_votes=F("task__question__accept_at"),
+    ).values_list("task__question", "worker")
+    recent = votes.filter(pk__in=latest.order_by("-submitted_at").values("pk")[:ANSWERS_READ])
+    checked = votes.filter(task__question__in=also_check)
+    return {question for question, worker in (*recent, *checked) if worker in workers}
 
 
 def _front(rows: QuerySet, field: str = "pk") -> set[int]:

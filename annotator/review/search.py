@@ -2,7 +2,7 @@
 
 from uuid import UUID
 
-from django.db.models import Prefetch, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Prefetch, Q, QuerySet
 
 from annotator.models import Decision, Grounding, Photo, Project, Question
 from annotator.review.doubt import open_reports
@@ -20,15 +20,26 @@ def find_questions(
     reviewed: bool | None = None,
 ) -> QuerySet[Question]:
     """Newest first. Every word of `q` must be in the question or its text answer."""
-    wanted = {"type": type, "state": state, "author": worker, "reviewed": reviewed}
-    found = project.questions.filter(
-        **{field: value for field, value in wanted.items() if value not in ("", None)}
+    found = Question.objects.all()
+    if worker is not None:
+        found = found.filter(author__in=project.workers.filter(pk=worker))
+    if photo:
+        found = found.filter(photo__in=find_photos(project, q=photo).order_by())
+    # A writer or a photo implies the project, and naming it too would hide their indexes.
+    narrow = worker is not None or bool(photo)
+    if not narrow:
+        found = found.filter(project=project)
+    wanted = {"type": type, "state": state, "reviewed": reviewed}
+    found = found.filter(
+        **{name: value for name, value in wanted.items() if value not in ("", None)}
     )
-    if photo or split:
-        found = found.filter(photo__in=find_photos(project, q=photo, split=split).order_by())
     for word in q.split():
         found = found.filter(Q(text__icontains=word) | Q(answer__icontains=word))
-    return found.order_by("-qa_id")
+    if split:
+        found = found.filter(Exists(Photo.objects.filter(pk=OuterRef("photo"), split=split)))
+    # Sorting a few matches beats walking every question in order, as SQLite would choose to.
+    few = narrow or state not in ("", Question.State.ACCEPTED)
+    return found.order_by(-F("qa_id") if few else "-qa_id")
 
 
 def with_boxes(questions: QuerySet[Question]) -> QuerySet[Question]:

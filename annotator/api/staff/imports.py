@@ -8,10 +8,10 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotator import jobs, uploads
+from annotator import uploads
 from annotator.api.staff.base import JobSerializer, ProjectView, documented
 from annotator.errors import Refusal
-from annotator.formats.report import some
+from annotator.models import Job
 
 MAX_UPLOAD_GIGABYTES = 20
 
@@ -41,6 +41,9 @@ class ImportRequest(serializers.Serializer):
         default=list,
         help_text="Uploads of a question sheet, or of Visual7W, VQA or COCO JSON.",
     )
+    skip_bad_rows = serializers.BooleanField(
+        default=False, help_text="Otherwise a sheet with a bad row imports nothing."
+    )
 
 
 @extend_schema(tags=["files"])
@@ -56,7 +59,7 @@ class Uploads(ProjectView):
 
     @documented(UploadReply, status=201, body=UploadRequest)
     def post(self, request: Request, project: str) -> Response:
-        """Store up to 500 files for an import. They are kept for two days."""
+        """Store up to 2,000 files for an import. They are kept for two days."""
         sent = self.read(UploadRequest)
         names = sent.get("names") or [file.name for file in sent["files"]]
         if len(names) != len(sent["files"]):
@@ -70,10 +73,17 @@ class Imports(ProjectView):
     @documented(JobSerializer, status=202, body=ImportRequest)
     def post(self, request: Request, project: str) -> Response:
         """Import uploads: photos alone, or annotations with any photos that they name."""
-        asked = ImportRequest(self.read(ImportRequest)).data
-        files = uploads.sources(self.project, asked["annotations"] or asked["photos"])
-        if not files:
-            raise Refusal("Give the ids of some uploads in “photos” or “annotations”.")
-        title = f"Import {some([file.name for file in files], 1)}"
-        job = jobs.start(self.project, uploads.import_uploads, title=title, user=self.user, **asked)
-        return self.show(job, JobSerializer, 202)
+        return self.show(_start(self, preview=False), JobSerializer, 202)
+
+
+@extend_schema(tags=["files"])
+class Previews(ProjectView):
+    @documented(JobSerializer, status=202, body=ImportRequest)
+    def post(self, request: Request, project: str) -> Response:
+        """Read question sheets and store nothing. The job's result lists the errors by row."""
+        return self.show(_start(self, preview=True), JobSerializer, 202)
+
+
+def _start(view: ProjectView, *, preview: bool) -> Job:
+    as_json = ImportRequest(view.read(ImportRequest)).data
+    return uploads.start_import(view.project, view.user, preview=preview, **as_json)

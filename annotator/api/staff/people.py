@@ -6,7 +6,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotator import accounts, people
+from annotator import accounts, erasure, people
 from annotator.api.staff.base import ProjectView, documented
 from annotator.models import Invitation, Membership, Worker
 
@@ -99,6 +99,14 @@ class AnnotatorLinks(_PeopleView):
         """Revoke all of an annotator's links. Their answers stay."""
         people.revoke_links(get_object_or_404(self.project.workers, pk=worker_id))
         return Response(status=204)
+
+
+class Erase(_PeopleView):
+    @documented(AnnotatorSerializer)
+    def post(self, request: Request, project: str, worker_id: int) -> Response:
+        """Erase an annotator's personal data, for good. Their answers stay, under a pseudonym."""
+        erasure.erase(get_object_or_404(self.project.workers, pk=worker_id))
+        return self.show(self.project.workers.get(pk=worker_id), AnnotatorSerializer)
 
 
 class Invitations(_PeopleView):

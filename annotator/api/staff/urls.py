@@ -1,7 +1,7 @@
 from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView
 
-from annotator.api.staff import imports, people, projects, questions, review
+from annotator.api.staff import exports, imports, people, projects, questions, review
 from annotator.api.staff.reference import reference
 
 _in_project = [
@@ -12,12 +12,17 @@ _in_project = [
     path("annotators", people.Annotators.as_view()),
     path("annotators/<int:worker_id>", people.OneAnnotator.as_view()),
     path("annotators/<int:worker_id>/links", people.AnnotatorLinks.as_view()),
+    path("annotators/<int:worker_id>/erase", people.Erase.as_view()),
     path("invitations", people.Invitations.as_view()),
     path("invitations/<int:invitation_id>", people.OneInvitation.as_view()),
     path("members", people.Members.as_view()),
     path("members/<int:member_id>", people.OneMember.as_view()),
     path("uploads", imports.Uploads.as_view()),
     path("imports", imports.Imports.as_view()),
+    path("previews", imports.Previews.as_view()),
+    path("exports", exports.Exports.as_view()),
+    path("exports/<int:job_id>/download", exports.ExportDownload.as_view()),
+    path("snapshots", exports.Snapshots.as_view()),
     path("photos", questions.Photos.as_view()),
     path("photos/<int:image_id>", questions.OnePhoto.as_view()),
     path("photos/<int:image_id>/remove", review.RemovePhoto.as_view()),

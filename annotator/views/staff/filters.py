@@ -3,6 +3,9 @@
 from typing import Any
 
 from django import forms
+from django.forms.utils import flatatt
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
 
 from annotator.errors import Refusal
 from annotator.models import Decision, Question, Split
@@ -19,6 +22,18 @@ class Filters(forms.Form):
         return self.cleaned_data
 
 
+class _LongSelect(forms.Select):
+    """Django renders each option with templates, which takes 200 ms for a thousand workers."""
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        options = format_html_join(
+            "",
+            '<option value="{}"{}>{}</option>',
+            ((key, " selected" * (str(key) == value), label) for key, label in self.choices),
+        )
+        return format_html('<select name="{}"{}>{}</select>', name, flatatt(attrs), options)
+
+
 def _words(label: str, hint: str) -> forms.CharField:
     widget = forms.SearchInput({"placeholder": hint})
     return forms.CharField(label=label, max_length=200, required=False, widget=widget)
@@ -33,7 +48,7 @@ class QuestionFilters(Filters):
     type = _one_of("Type", zip(QUESTION_TYPES, QUESTION_TYPES, strict=True))
     state = _one_of("State", Question.State.choices)
     split = _one_of("Split", Split.choices)
-    worker = forms.IntegerField(label="Writer", required=False, widget=forms.Select)
+    worker = forms.IntegerField(label="Writer", required=False, widget=_LongSelect)
     photo = forms.CharField(
         max_length=200, required=False, widget=forms.TextInput({"placeholder": "Id or file name"})
     )

@@ -2,7 +2,7 @@
 
 from django.db.models import QuerySet
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
 
 from annotator import uploads
 from annotator.models import Job, Project
@@ -18,7 +18,18 @@ def imports(request: StaffRequest, project: Project) -> HttpResponse:
 @owner_page
 def import_report(request: StaffRequest, project: Project, job_id: int) -> HttpResponse:
     job = get_object_or_404(_import_jobs(project), pk=job_id)
-    return render(request, "annotator/staff/import_report.html", {"job": job})
+    sheets = (job.result or {}).get("sheets", [])
+    if sheets and request.method == "POST":
+        asked = job.arguments | {"skip_bad_rows": True}
+        started = uploads.start_import(project, request.user, **asked)
+        return redirect("import-report", project.slug, started.pk)
+    context = {
+        "job": job,
+        "sheets": sheets,
+        "new": sum(sheet["new"] for sheet in sheets),
+        "bad": sum(sheet["bad"] for sheet in sheets),
+    }
+    return render(request, "annotator/staff/import_report.html", context)
 
 
 def _import_jobs(project: Project) -> QuerySet[Job]:

@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from annotator import people
+from annotator import erasure, people
 from annotator.errors import Refusal
 from annotator.models import Assignment, Project, Worker
 from annotator.queue.lock import locked
@@ -121,6 +121,10 @@ def annotator_access(request: StaffRequest, project: Project, worker_id: int) ->
     if action == "link" and not worker.person.market:
         token = people.issue_token(worker)
         return _show_links(request, [(worker.name, people.personal_link(project, token))])
+    if action == "erase":
+        erasure.erase(worker)
+        messages.success(request, "Their personal data is erased.")
+        return go_back(request)
     if action == "revoke":
         people.revoke_links(worker)
         messages.success(request, f"The links of {worker.name} no longer work.")

@@ -4,6 +4,7 @@ from django.urls import include, path
 from annotator.views.staff import (
     account,
     decisions,
+    exports,
     imports,
     jobs,
     overview,
@@ -22,6 +23,7 @@ add_page("Review", "review", group="Check", order=10, icon="review")
 add_page("Questions", "questions", group="Check", order=20, icon="questions")
 add_page("Decisions", "decisions", group="Check", order=40, icon="log")
 add_page("Import", "imports", group="Project", order=10, icon="upload", owners_only=True)
+add_page("Export", "exports", group="Project", order=20, icon="export", owners_only=True)
 add_page("Jobs", "jobs", group="Project", order=40, icon="jobs")
 add_page("Settings", "settings", group="Project", order=50, icon="settings", owners_only=True)
 
@@ -48,6 +50,8 @@ _in_project = [
     path("decisions/bulk/<uuid:batch>/undo", decisions.undo_bulk, name="undo-bulk"),
     path("import/", imports.imports, name="imports"),
     path("import/<int:job_id>/", imports.import_report, name="import-report"),
+    path("export/", exports.exports, name="exports"),
+    path("export/<int:job_id>/download", exports.download, name="download-export"),
     path("jobs/", jobs.jobs, name="jobs"),
     path("jobs/<int:job_id>/progress", jobs.job_progress, name="job-progress"),
     path("settings/", settings.rules, name="settings"),

@@ -6,6 +6,8 @@ import { post, problemIn } from "./api.js";
 
 const FILES_A_REQUEST = 100;
 const BYTES_A_REQUEST = 50 * 2 ** 20;
+const SHEET = /\.(csv|tsv|txt|xls[xm]?)$/i;
+const HIDDEN = /\/(\.|thumbs\.db$|desktop\.ini$)/i;
 const sizeOf = (files) => files.reduce((sum, { file }) => sum + file.size, 0);
 
 function inRequests(files) {
@@ -44,7 +46,8 @@ function send(url, csrf, files, onProgress) {
 }
 
 function watchPart(part, chosen) {
-  function choose(files) {
+  function choose(found) {
+    const files = found.filter(({ name }) => !HIDDEN.test(name));
     chosen[part.dataset.part] = inRequests(files.sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true })));
     if (!part.matches(".drop")) return;
     const what = files.length === 1 ? files[0].name : plural(files.length, "file");
@@ -66,7 +69,7 @@ function watchPart(part, chosen) {
 }
 
 async function uploadAndStart(form, chosen) {
-  const [{ api, then }, csrf] = [form.dataset, form.elements.csrfmiddlewaretoken.value];
+  const [api, csrf] = [form.dataset.api, form.elements.csrfmiddlewaretoken.value];
   if (!chosen[form.querySelector(".drop").dataset.part]?.length) throw new Error("Choose or drop some files first.");
   const requests = Object.values(chosen).flat();
   const bar = Object.assign(form.querySelector("progress"), { max: sizeOf(requests.flatMap(({ files }) => files)) || 1, value: 0 });
@@ -76,7 +79,8 @@ async function uploadAndStart(form, chosen) {
     sent += sizeOf(request.files);
   }
   const ids = (part) => chosen[part]?.map(({ upload }) => upload) ?? [];
-  return post(api + then, csrf, { photos: ids("photos"), annotations: ids("annotations"), metadata: ids("metadata")[0] });
+  const hasSheet = chosen.annotations?.some(({ files }) => files.some(({ name }) => SHEET.test(name)));
+  return post(api + (hasSheet ? "previews" : "imports"), csrf, { photos: ids("photos"), annotations: ids("annotations"), metadata: ids("metadata")[0] });
 }
 
 for (const form of document.querySelectorAll("form.upload")) {

@@ -70,3 +70,12 @@ def test_the_list_counts_each_persons_answers(staff_client, project):
     do(writer, "write")
     rows = staff_client.get(PEOPLE).context["rows"]
     assert {worker: activity.answers for worker, activity in rows} == {writer: 1, idle: None}
+
+
+def test_personal_data_is_erased_from_the_page_and_the_api(staff_client, staff_api, project):
+    first, second = add_workers(project, 2)
+    staff_client.post(f"{PEOPLE}{first.pk}/", {"action": "erase"})
+    staff_api.post(f"/api/v1/projects/pets/annotators/{second.pk}/erase")
+    assert [worker.name == worker.person.pseudonym for worker in project.workers.all()] == [
+        True
+    ] * 2

@@ -1,0 +1,85 @@
+"""Exporting a project, and downloading the result."""
+
+from django.core.files.storage import default_storage
+from django.db.models import QuerySet
+from django.http import FileResponse
+from django.shortcuts import get_object_or_404
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotator import jobs
+from annotator.api.staff.base import JobSerializer, ProjectView, documented
+from annotator.errors import Conflict, NotFound
+from annotator.formats.exporting import FORMATS
+from annotator.formats.transfers import export_zip
+from annotator.models import Job, Project, Snapshot, User
+
+
+def start_export(project: Project, user: User, **options: object) -> Job:
+    title = f"Export: {FORMATS[str(options['format'])]}"
+    return jobs.start(project, export_zip, title=title, user=user, **options)
+
+
+def export_jobs(project: Project) -> QuerySet[Job]:
+    return project.jobs.filter(function=f"{export_zip.__module__}.{export_zip.__name__}")
+
+
+def download_of(project: Project, job_id: int) -> FileResponse:
+    job = get_object_or_404(export_jobs(project), pk=job_id)
+    if job.result is None:
+        raise Conflict(job.error or "This export is not ready yet.")
+    if not default_storage.exists(job.result["download"]):
+        raise NotFound("This zip has been deleted to save space. Export its snapshot again.")
+    zip_file = default_storage.open(job.result["download"])
+    return FileResponse(zip_file, as_attachment=True, filename=job.result["filename"])
+
+
+class ExportRequest(serializers.Serializer):
+    format = serializers.ChoiceField(list(FORMATS.items()), default="visual7w")
+    name = serializers.CharField(default="", help_text="A name for the new snapshot.")
+    snapshot = serializers.CharField(default="", help_text="An earlier snapshot to write again.")
+    withhold_test_answers = serializers.BooleanField(default=False)
+    licence = serializers.CharField(default="", max_length=200, help_text="Of the annotations.")
+
+
+class DatasetSnapshotSerializer(serializers.ModelSerializer):
+    counts = serializers.JSONField(source="facts.counts")
+
+    class Meta:
+        model = Snapshot
+        fields = ("name", "sha256", "counts", "created_at")
+
+
+@extend_schema(tags=["files"])
+class _ExportView(ProjectView):
+    reviewers_read = False
+
+
+class Exports(_ExportView):
+    @documented(JobSerializer(many=True))
+    def get(self, request: Request, project: str) -> Response:
+        """The jobs that exported this project, newest first."""
+        return self.paged(export_jobs(self.project).order_by("-pk"), JobSerializer)
+
+    @documented(JobSerializer, status=202, body=ExportRequest)
+    def post(self, request: Request, project: str) -> Response:
+        """Write a zip. When the job is done, download it by the job's id."""
+        job = start_export(self.project, self.user, **self.read(ExportRequest))
+        return self.show(job, JobSerializer, 202)
+
+
+class ExportDownload(_ExportView):
+    @documented(OpenApiTypes.BINARY)
+    def get(self, request: Request, project: str, job_id: int) -> FileResponse:
+        """The zip."""
+        return download_of(self.project, job_id)
+
+
+class Snapshots(_ExportView):
+    @documented(DatasetSnapshotSerializer(many=True))
+    def get(self, request: Request, project: str) -> Response:
+        """The frozen states of the dataset, each of which can be exported again."""
+        return self.paged(self.project.snapshots.order_by("-pk"), DatasetSnapshotSerializer)

@@ -1,0 +1,58 @@
+from typing import Any, cast
+
+from django import forms
+from django.http import FileResponse, HttpResponse
+from django.shortcuts import redirect, render
+
+from annotator.analysis.counts import question_counts
+from annotator.api.staff.exports import download_of, export_jobs, start_export
+from annotator.formats.exporting import FORMATS
+from annotator.models import Project
+from annotator.views.staff.base import StaffRequest, owner_page, page_of
+
+
+class ExportForm(forms.Form):
+    format = forms.ChoiceField(choices=list(FORMATS.items()), initial="visual7w")
+    snapshot = forms.ChoiceField(label="What to export", required=False)
+    name = forms.CharField(
+        label="Name for the snapshot",
+        required=False,
+        max_length=60,
+        help_text="Such as v1.0. Left empty, it is named by its date.",
+    )
+    licence = forms.CharField(
+        label="Licence of the annotations",
+        required=False,
+        max_length=200,
+        help_text="Such as CC BY 4.0. It goes in the dataset card.",
+    )
+    withhold_test_answers = forms.BooleanField(
+        label="Withhold the test split's answers", required=False
+    )
+
+    def __init__(self, project: Project, data: Any) -> None:
+        super().__init__(data)
+        earlier = project.snapshots.order_by("-pk").values_list("name", "facts__counts__qa_pairs")
+        cast(forms.ChoiceField, self.fields["snapshot"]).choices = [
+            ("", "The dataset as it is now"),
+            *((name, f"Snapshot {name}, {count:,} questions") for name, count in earlier),
+        ]
+
+
+@owner_page
+def exports(request: StaffRequest, project: Project) -> HttpResponse:
+    form = ExportForm(project, request.POST or None)
+    if form.is_valid():
+        start_export(project, request.user, **form.cleaned_data)
+        return redirect("exports", project.slug)
+    context = {
+        "form": form,
+        "counts": question_counts(project),
+        "page": page_of(request, export_jobs(project).select_related("user").order_by("-pk"), 10),
+    }
+    return render(request, "annotator/staff/exports.html", context)
+
+
+@owner_page
+def download(request: StaffRequest, project: Project, job_id: int) -> FileResponse:
+    return download_of(project, job_id)
