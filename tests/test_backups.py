@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
@@ -15,8 +13,8 @@ from annotator.review import decisions
 from annotator.verify import verify
 from sevenw.backups import tables
 from sevenw.backups.archive import backup, restore
-from tests.conftest import ROOT
 from tests.factories import add_photo, add_workers, do, finish
+from tests.processes import manage
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.database]
 
@@ -94,8 +92,8 @@ def test_a_bad_backup_changes_nothing(worked_on, tmp_path, harm):
     assert every_row() == before
 
 
-def test_a_backup_opens_in_a_fresh_sqlite_home(worked_on, tmp_path, process_env):
+def test_a_backup_opens_in_a_fresh_sqlite_home(worked_on, tmp_path):
     backup(tmp_path / "backup.zip")
-    env = process_env | {"SEVENW_HOME": str(tmp_path / "home"), "DATABASE_URL": ""}
-    for command in (["restore", tmp_path / "backup.zip"], ["verify", "pets"]):
-        subprocess.run([sys.executable, ROOT / "manage.py", *command], env=env, check=True)
+    manage(tmp_path / "home", "restore", tmp_path / "backup.zip")
+    assert json.loads(manage(tmp_path / "home", "verify", "pets", "--json"))["ok"]
+    assert json.loads(manage(tmp_path / "home", "stats", "pets", "--json"))["qa_pairs"] == 1

@@ -1,9 +1,6 @@
 """What a public installation needs: HTTPS settings, limits, health and S3."""
 
 import json
-import os
-import subprocess
-import sys
 
 import boto3
 import pytest
@@ -14,17 +11,8 @@ from PIL import Image
 
 from annotator.api.throttles import BadTokens, Joining
 from annotator.people import create_invitation
-from tests.conftest import ROOT
 from tests.factories import add_photo, add_workers
-
-
-def manage(home, *arguments, **settings):
-    env = os.environ | {"DJANGO_SETTINGS_MODULE": "sevenw.settings", "DATABASE_URL": ""}
-    env |= {"SEVENW_HOME": str(home), **settings}
-    command = [sys.executable, ROOT / "manage.py", *arguments]
-    done = subprocess.run(command, env=env, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
+from tests.processes import manage
 
 
 def test_check_deploy_is_clean_behind_https(tmp_path):

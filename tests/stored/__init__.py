@@ -1,0 +1,23 @@
+"""Homes written by released versions. Add one with `python -m tests.stored.write`; never edit one."""
+
+import json
+import zipfile
+from pathlib import Path
+
+HOMES = sorted(Path(__file__).parent.glob("*.zip"))
+
+
+def unpack(archive, home):
+    """Gives what the version that wrote the home found in it."""
+    with zipfile.ZipFile(archive) as stored:
+        stored.extractall(home)
+    return json.loads((home / "expected.json").read_text())
+
+
+def exported(folder):
+    """The questions, choices, splits and boxes of a Visual7W export."""
+    files = {path.name: json.loads(path.read_text()) for path in Path(folder).glob("*v7w*.json")}
+    return {
+        name: {part: data[part] for part in ("images", "boxes") if part in data}
+        for name, data in files.items()
+    }
