@@ -28,7 +28,7 @@ def plan(
         raise Refusal(f"The grid varies the setting {fixed[0]} itself.")
     word_vectors = chosen.pop("word_vectors", None)
     cells, left_out = [], []
-    for task in tasks or runs.tasks_with_questions(project) or ["telling"]:
+    for task in dict.fromkeys(tasks) or runs.tasks_with_questions(project) or ["telling"]:
         latest = project.runs.filter(task=task).exclude(job=None).order_by("pk").last()
         try:
             snapshot = (
@@ -39,7 +39,7 @@ def plan(
                 raise
             left_out.append(refusal.detail)
             continue
-        for model in models:
+        for model in dict.fromkeys(models):
             own = {"word_vectors": word_vectors} if model == "logistic" else {}
             for inputs in INPUT_LABELS:
                 row = {"task": task, "model": model, "inputs": inputs}

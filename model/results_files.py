@@ -1,6 +1,7 @@
 """The results format of the Visual7W toolkit's evaluate.py: writing it, and scoring anyone's."""
 
 import json
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import IO, Any
@@ -136,7 +137,11 @@ def _entry(number: int, entry: Any) -> tuple[int, str | None]:
             f"Entry {number} (qa_id {qa_id}) must list its candidates as objects, best first, "
             'such as [{"answer": "A cat."}] or, for pointing, [{"answer": 381627}].'
         )
-    return int(qa_id), _as_text(best["answer"]).lower()
+    return int(qa_id), _compared(best["answer"])
+
+
+def _compared(answer: Any) -> str:
+    return unicodedata.normalize("NFC", _as_text(answer)).lower()
 
 
 def _as_text(value: Any) -> str:
@@ -161,7 +166,7 @@ def _marked(
 
 
 def _prediction(item: Item, answer: str | None) -> Prediction:
-    spellings = [str(_spelt(choice)).lower() for choice in item.choices]
+    spellings = [_compared(_spelt(choice)) for choice in item.choices]
     choice = spellings.index(answer) if answer in spellings else None
     return Prediction(qa_id=item.qa_id, type=item.type, choice=choice, credit=float(choice == 0))
 

@@ -9,6 +9,7 @@ from model import given_files, grid
 from model.core.kinds import KINDS
 from model.core.settings import BACKBONES, INPUTS, TASKS
 
+MODELS = list(KINDS)
 _NAMED = {"task", "tasks", "model", "models", "inputs", "paper", "project", "same_data", "cls"}
 
 
@@ -34,14 +35,14 @@ class _Chosen(serializers.Serializer):
 
 class StartRunSerializer(_Chosen):
     task = serializers.ChoiceField(TASKS, required=False)
-    model = serializers.ChoiceField(list(KINDS), required=False)
+    model = serializers.ChoiceField(MODELS, required=False)
     inputs = serializers.ChoiceField(INPUTS, required=False)
 
 
 class StartGridSerializer(_Chosen):
     tasks = serializers.ListField(child=serializers.ChoiceField(TASKS), default=list)
     models = serializers.ListField(
-        child=serializers.ChoiceField(list(KINDS)), default=list(grid.MODELS), allow_empty=False
+        child=serializers.ChoiceField(MODELS), default=list(grid.MODELS), allow_empty=False
     )
     same_data = serializers.BooleanField(default=False)
 

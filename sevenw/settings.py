@@ -191,6 +191,10 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
     "SERVE_INCLUDE_SCHEMA": False,
+    "ENUM_NAME_OVERRIDES": {
+        "TaskEnum": "model.core.settings.TASKS",
+        "ModelEnum": "model.serializers.MODELS",
+    },
 }
 
 # Paid crowds. Mechanical Turk's credentials are found by boto3.

@@ -48,7 +48,7 @@ def test_ids_match_as_numbers_or_text(project, questions, spelling):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_files_saved_on_windows(encoding):
-    text = '[{"qa_id": 1,\r\n "candidates": [{"answer": "Café"}]}]'
+    text = '[{"qa_id": 1,\r\n "candidates": [{"answer": "Cafe\u0301"}]}]'
     assert results_files.read(io.BytesIO(text.encode(encoding))) == {1: "café"}
 
 
