@@ -180,7 +180,7 @@ if __name__ == "__main__":
     parser.add_argument("--device", help="cpu, cuda or cuda:N")
     parser.add_argument("--rounds", type=int, default=3, help="the median round is shown")
     parser.add_argument("--memory", type=Path, metavar="DIR", help="needs Linux and 10 GB free")
-    parser.add_argument("--steps", type=int, default=20, help="with --memory; an epoch is 547")
+    parser.add_argument("--steps", type=int, default=5, help="with --memory; an epoch is 547")
     options = parser.parse_args()
     if options.memory:
         train_in_limited_memory(options.memory, options.steps)

@@ -6,6 +6,7 @@ No path is used until it has given the plain loop's loss and gradients on the ma
 import copy
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 
 import torch
 from torch import Tensor
@@ -105,15 +106,20 @@ def gpu_paths(examples: Examples) -> Iterator[GpuPath]:
     dtype = torch.bfloat16 if native else torch.float32
     # A graph cannot read from the disk.
     graphs = CudaGraphs if all(f.table.resident for f in examples.features) else None
-    try:
-        from model.core.lstm.triton_kernels import TritonKernels
-    except ImportError:
+    if find_spec("triton") is None:
         yield GpuPath(Kernels(), dtype, graphs)
         return
-    yield GpuPath(TritonKernels(), dtype, graphs)
-    yield GpuPath(Kernels(), dtype, graphs)
-    if graphs:
-        yield GpuPath(TritonKernels(), dtype, None)
+    from model.core.lstm.triton_kernels import TritonKernels
+
+    fastest = GpuPath(TritonKernels(), dtype, graphs)
+    yield fastest
+    # Each of these does without one thing that may have been at fault.
+    others = [
+        replace(fastest, dtype=torch.float32),
+        replace(fastest, kernels=Kernels()),
+        replace(fastest, graphs=None),
+    ]
+    yield from (path for path in others if path != fastest)
 
 
 def checked_stepper(

@@ -9,7 +9,7 @@ from dataclasses import fields, replace
 import pytest
 import torch
 
-from model.core.lstm.gpu import BucketStepper, GpuPath, check, checked_stepper
+from model.core.lstm.gpu import BucketStepper, GpuPath, check, checked_stepper, gpu_paths
 from model.core.lstm.kernels import Kernels
 from model.core.lstm.layout import Layout
 from model.core.lstm.plain import plain_loss
@@ -93,6 +93,21 @@ def test_a_wrong_path_is_named_and_passed_over(samples):
     assert checked_stepper(model.network, examples, 8, iter(paths), monitor).path is good
     assert [notice.split()[0] for notice in monitor.notices] == ["Not", "Not", "Using"]
     assert "faulty kernels" in monitor.notices[0]
+
+
+def test_graphs_are_offered_only_for_resident_features(samples, monkeypatch):
+    pytest.importorskip("triton")
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda **options: True)
+    _, examples = samples.untrained()
+    assert not any(path.graphs for path in gpu_paths(examples))
+    for features in examples.features:
+        features.table.load_onto(torch.device("cpu"))
+    assert list(map(str, gpu_paths(examples))) == [
+        "Triton kernels, bfloat16, CUDA graphs",
+        "Triton kernels, float32, CUDA graphs",
+        "plain PyTorch kernels, bfloat16, CUDA graphs",
+        "Triton kernels, bfloat16, no CUDA graphs",
+    ]
 
 
 def test_with_no_good_path_the_plain_loop_trains(samples):
