@@ -40,7 +40,7 @@ class GpuCommand(SevenwCommand):
             require_pytorch()
 
     def say(self, sentence: str) -> None:
-        tqdm.write(sentence, file=self.stderr._out)  # type: ignore[arg-type]
+        tqdm.write(sentence, file=self.stderr._out)
 
     def finish(self, job: GpuJob) -> bool:
         """False if the job was left in the queue."""

@@ -40,9 +40,9 @@ def plan(
             left_out.append(refusal.detail)
             continue
         for model in dict.fromkeys(models):
-            own = {"word_vectors": word_vectors} if model == "logistic" else {}
+            own: dict[str, Any] = {"word_vectors": word_vectors} if model == "logistic" else {}
             for inputs in INPUT_LABELS:
-                row = {"task": task, "model": model, "inputs": inputs}
+                row: dict[str, Any] = {"task": task, "model": model, "inputs": inputs}
                 cells.append((snapshot, runs.checked_settings(**chosen, **own, **row)))
     if not cells:
         raise Refusal(" ".join(left_out))

@@ -29,7 +29,7 @@ def file_name(run: Run) -> str:
 def written(run: Run, split: str = "test") -> bytes:
     """Every choice as a candidate, best first."""
     stored = evaluations.evaluation_of(run, split).predictions
-    predictions = {qa_id: rest for qa_id, *rest in stored.values_list("qa_id", "choice", "scores")}
+    predictions = {row[0]: row[1:] for row in stored.values_list("qa_id", "choice", "scores")}
     entries = []
     for item in snapshots.read(run.snapshot, split, predictions):
         best, scores = predictions[item.qa_id]

@@ -55,7 +55,10 @@ class AskRunSerializer(serializers.Serializer):
     photo = serializers.FileField()
     question = serializers.CharField()
     choices = serializers.ListField(child=serializers.CharField(), default=list)
-    boxes = serializers.JSONField(default=list, help_text="A JSON list of x, y, width, height.")
+    boxes = serializers.JSONField(
+        default=list,  # type: ignore[arg-type]
+        help_text="A JSON list of x, y, width, height.",
+    )
 
     def validate_boxes(self, boxes: Any) -> list[Any]:
         if not isinstance(boxes, list):

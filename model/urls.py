@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from annotator.views.staff.navigation import add_page
 from model import api
@@ -26,7 +26,7 @@ _run_pages = [
     path("ask/<int:job_id>/attention.jpg", asking.picture, _HEAT),
     path("ask/<int:job_id>/attention-<int:word>.jpg", asking.picture, _HEAT),
 ]
-_pages = [
+_pages: list[URLPattern | URLResolver] = [
     path("", runs.listing, name="models"),
     path("activity", runs.activity, name="models-activity"),
     path("new/", runs.start, name="start-run"),

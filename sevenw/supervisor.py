@@ -39,7 +39,8 @@ def serve(host: str, port: int, *, when_ready: Callable[[], None]) -> None:
         signal.signal(number, lambda *_: stopping.set())
     connections.close_all()
     web = ("web", "--host", host, "--port", str(port))
-    running = {web: _start(web)}
+    running: dict[tuple[str, ...], subprocess.Popen] = {web: _start(web)}
+    command: tuple[str, ...]
     try:
         while not _is_listening(host, port):
             if stopping.wait(0.1):

@@ -7,10 +7,10 @@ import zipfile
 
 import pyarrow.parquet as pq
 import pytest
-from annotator.formats.exporting import FORMATS
 from django.core.management import call_command
 
 from annotator import jobs
+from annotator.formats.exporting import FORMATS
 from annotator.review import decisions
 from tests.factories import add_accepted, add_photo, add_question, add_workers, finish
 

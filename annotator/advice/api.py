@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -16,7 +18,7 @@ from annotator.wording import WRONG_CHOICES
 _MAX_DRAFT_LENGTH = 1000  # above what a submit allows: the draft may not be valid yet
 
 
-def _draft_text(**options: str) -> serializers.CharField:
+def _draft_text(**options: Any) -> serializers.CharField:
     return serializers.CharField(allow_blank=True, max_length=_MAX_DRAFT_LENGTH, **options)
 
 
@@ -26,7 +28,9 @@ class DraftPair(serializers.Serializer):
 
 
 class Draft(serializers.Serializer):
-    pairs = serializers.ListSerializer(child=DraftPair(), max_length=MAX_PAIRS, default=list)
+    pairs: serializers.ListSerializer = serializers.ListSerializer(
+        child=DraftPair(), max_length=MAX_PAIRS, default=list
+    )
     distractors = serializers.ListField(child=_draft_text(), max_length=WRONG_CHOICES, default=list)
 
 

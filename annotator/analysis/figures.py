@@ -136,11 +136,11 @@ def study_charts(results: Result) -> list[Chart]:
     labels = [*QUESTION_TYPES, "overall"]
 
     def boxes(title: str, seconds: Result) -> Series:
-        medians, *ends = (
+        medians, low, high, q1, q3 = (
             [seconds[kind][part] for kind in QUESTION_TYPES]
             for part in ("median", "low", "high", "q1", "q3")
         )
-        return Series(title, medians, *ends)
+        return Series(title, medians, low, high, q1, q3)
 
     return [
         Chart(

@@ -90,7 +90,7 @@ def _groups(project: Project) -> dict[tuple[int, str], HumanAnswer]:
     counted = Assignment.objects.filter(task__in=tasks, standing=Assignment.Standing.COUNTED)
     for question_id, stage, answer in counted.values_list("task__question", "stage", "answer"):
         # The study may have grown between the two queries.
-        if group := groups.get((question_id, stage)):
+        if answer and (group := groups.get((question_id, stage))):
             group.votes[answer["picked"]] += 1
             group.seconds.append(answer["milliseconds"] / 1000)
     return groups

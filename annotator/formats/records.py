@@ -119,14 +119,14 @@ def _questions_and_boxes(
     cited = set()
     # "answer" sorts before "wrong", which puts the truth first.
     links = Grounding.objects.filter(question__photo__in=photos).order_by("role", "position")
-    for question, role, box, *mention in links.values_list(
+    for question, role, box, name, side, start, end in links.values_list(
         "question", "role", "box", "name", "mention_in", "start", "end"
     ):
         if record := by_pk.get(question):
             box_id, merged_into = rows[box][:2]
             cited |= {box, merged_into}
             if role == "mention":
-                record["mentions"].append((box_id, *mention))
+                record["mentions"].append((box_id, name, side, start, end))
             else:
                 record["choices"].append(box_id)
 

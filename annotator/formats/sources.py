@@ -146,7 +146,7 @@ def _in_folder(folder: Path, prefix: str) -> Iterator[Source]:
 def _file(path: Path, name: str) -> Source:
     # A broken link or a pipe counts as empty, so that it is named and never waited on.
     size = path.stat().st_size if path.is_file() else 0
-    return Source(_printable(name), size, partial(path.open, "rb"))
+    return Source(_printable(name), size, lambda: path.open("rb"))
 
 
 def _is_clutter(name: str) -> bool:

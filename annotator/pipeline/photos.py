@@ -1,6 +1,7 @@
 """A photo's `write` task, and turning its answers into questions."""
 
 from collections.abc import Iterable
+from typing import cast
 
 from annotator.models import Assignment, Photo, Task
 from annotator.pipeline.questions import enter_question, settle_question
@@ -21,7 +22,7 @@ def open_writing(photos: Iterable[Photo]) -> None:
                     project_id=photo.project_id,
                     stage="write",
                     photo=photo,
-                    content_id=photo.content_id,
+                    content_id=cast(int, photo.content_id),
                     seats=photo.project.writers_per_photo,
                     free=photo.project.writers_per_photo,
                 )

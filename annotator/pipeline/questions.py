@@ -1,7 +1,7 @@
 """Making the stored question and its tasks match the plan."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, cast
 
 from annotator.boxes import set_answer_box, set_links
 from annotator.ids import take_ids
@@ -102,7 +102,7 @@ def task_for(question: Question, stage: str, **fields: Any) -> Task:
     return Task(
         project_id=question.project_id,
         photo_id=question.photo_id,
-        content_id=question.photo.content_id,
+        content_id=cast(int, question.photo.content_id),
         question=question,
         question_key=question.key,
         author_id=question.author_id,

@@ -83,6 +83,6 @@ def scores(project: Project, **only: Worker) -> dict[int, Score]:
         given.values_list("submitted_at", "worker", "task", "answer"), key=lambda row: row[:3]
     ):
         since = fresh_start.get(worker_id)
-        if task_id in truths and (since is None or at > since):
+        if answer and task_id in truths and (since is None or at > since):
             answers[worker_id].append(GoldAnswer(truths[task_id], answer["good"]))
     return {pk: Score(each, project.gold_accuracy) for pk, each in answers.items()}

@@ -40,7 +40,8 @@ def set_suspended(
     note: str = "",
 ) -> None:
     with locked():
-        worker, user = project.workers.get(pk=worker_id), User.objects.filter(pk=user_id).first()
+        worker = project.workers.get(pk=worker_id)
+        user = User.objects.filter(pk=user_id).first() if user_id else None
         if suspended and not worker.suspended:
             decisions.suspend(worker, user, note=note)
         elif not suspended:

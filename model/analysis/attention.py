@@ -67,7 +67,11 @@ def peak_in_box(run: Run, split: str = "test") -> dict[str, Any]:
     """How often the pooled map peaks in an answer's box, beside peaks that ignore the question."""
     peaks = attended(run, split).predictions.values_list("qa_id", "peak_x", "peak_y")
     regions = answer_regions(run.project, run.task, split)
-    cases = [(regions[qa_id], x, y) for qa_id, x, y in peaks if qa_id in regions]
+    cases = [
+        (regions[qa_id], x, y)
+        for qa_id, x, y in peaks
+        if qa_id in regions and x is not None and y is not None
+    ]
     hits = sum(covers(boxes, x, y) for boxes, x, y in cases)
     middle = [(GRID // 2 + offset) / GRID for offset in (-0.5, 0.5)]
     centres = [covers(boxes, x, y) for boxes, _, _ in cases for x in middle for y in middle]

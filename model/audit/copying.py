@@ -14,7 +14,7 @@ from annotator.progress import Progress
 
 _NOT_INHERITED = {"id", "slug", "title", "preset", "created_at", "hardening", "paused_stages"}
 # These two rest on gold items, which belong to the source's tasks.
-_RESET = {"gold_share": 0, "quiz_required": False}
+_RESET: dict[str, Any] = {"gold_share": 0, "quiz_required": False}
 _BATCH = 2000
 
 Row = TypeVar("Row", bound=models.Model)
@@ -34,7 +34,7 @@ def copy_project(
     look, and the caller must settle it.
     """
     with transaction.atomic():
-        rules = {
+        rules: dict[str, Any] = {
             field.name: getattr(source, field.name)
             for field in Project._meta.concrete_fields
             if field.name not in _NOT_INHERITED
@@ -106,7 +106,8 @@ def _relinked(
 
 def _insert(model: type[Row], rows: Iterable[Row], **fields: Any) -> dict[int, int]:
     """Store the rows as new ones. Gives the new primary key of each old one."""
-    keys, remaining = {}, iter(rows)
+    keys: dict[int, int] = {}
+    remaining = iter(rows)
     while batch := list(islice(remaining, _BATCH)):
         before = [row.pk for row in batch]
         for row in batch:

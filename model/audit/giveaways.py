@@ -42,7 +42,7 @@ def has_writers(project: Project) -> bool:
 
 def writers(project: Project, credits: Mapping[int, float]) -> list[dict[str, Any]]:
     """From a blind guesser's credit by qa_id. Those most surely above chance come first."""
-    rows = []
+    rows: list[dict[str, Any]] = []
     for role, field in _WRITERS.items():
         earned = defaultdict(list)
         written = project.questions.accepted().filter(**{f"{field}__isnull": False})

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django import forms
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -23,7 +25,7 @@ def audit(request: StaffRequest, project: Project) -> HttpResponse:
     report, job = records.latest(project), jobs.of(project, auditing.audit).first()
     visible = access.visible_projects(request.user)
     source = visible.filter(slug=project.hardening.get("source", "")).first()
-    context = {
+    context: dict[str, Any] = {
         "report": report,
         "source": source,
         "job": job if job and job.state != "done" else None,

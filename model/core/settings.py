@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, fields
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from model.core.errors import ModelError
 from model.core.kinds import KINDS
@@ -172,5 +172,5 @@ def _check(name: str, value: Any, expected: type) -> None:
         raise ModelError(f"The setting {name} must be one of {choices}, not {value!r}.")
     if name in _RANGES:
         low, high = _RANGES[name]
-        if not low <= value <= high:
+        if not low <= cast(float, value) <= high:
             raise ModelError(f"The setting {name} must be from {low} to {high}, not {value!r}.")

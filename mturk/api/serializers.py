@@ -32,7 +32,7 @@ class QuoteBody(s.ModelSerializer):
 
     class Meta:
         model = Batch
-        fields = ("market", "stage", "reward", "budget", *OPTIONS)
+        fields: tuple[str, ...] = ("market", "stage", "reward", "budget", *OPTIONS)
         extra_kwargs = {name: {"required": False} for name in OPTIONS}
 
 

@@ -1,6 +1,6 @@
 """Results as text for a terminal."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from mturk.money import show
@@ -12,7 +12,7 @@ def table(rows: Iterable[Sequence[Any]]) -> str:
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
 
 
-def records(rows: Iterable[dict[str, Any]], columns: str) -> str:
+def records(rows: Iterable[Mapping[str, Any]], columns: str) -> str:
     names = columns.split()
     header = [name.replace("_", " ") for name in names]
     return table([header, *([row[name] for name in names] for row in rows)])

@@ -2,7 +2,6 @@
 
 import numpy as np
 from django.db.models import Count, F
-from sevenw.reports.table3 import table3
 
 from annotator.analysis.acceptance import acceptance_by_type
 from annotator.analysis.agreement import alpha_of_tallies
@@ -14,6 +13,7 @@ from model.audit import records
 from model.audit.guessers import LABELS
 from sevenw.reports import table3_formats
 from sevenw.reports.markdown import grid
+from sevenw.reports.table3 import table3
 
 
 def agreement(project: Project) -> list[str]:

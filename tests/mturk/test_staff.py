@@ -15,10 +15,8 @@ PAGES, API = "/projects/pets/crowds/", "/api/v1/projects/pets/crowds"
 
 
 def run_jobs():
-    # A heartbeat's own connection would wait for the test's transaction to end.
-    with mock.patch.object(jobs, "heartbeat", nullcontext):
-        for job in Job.objects.filter(state="queued"):
-            jobs.run(job.pk)
+    for job in Job.objects.filter(state="queued"):
+        jobs.run(job.pk)
     assert list(Job.objects.exclude(state="done").values_list("error", flat=True)) == []
 
 

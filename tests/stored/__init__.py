@@ -1,4 +1,4 @@
-"""Homes written by released versions. Add one with `python -m tests.stored.write`; never edit one."""
+"""Homes that released versions wrote. `python -m tests.stored.write` adds one; never edit one."""
 
 import json
 import zipfile

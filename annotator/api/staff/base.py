@@ -62,7 +62,7 @@ class StaffView(GenericAPIView):
     """For anyone with a staff account."""
 
     authentication_classes = (StaffTokenAuthentication, SessionAuthentication)
-    pagination_class = Pages
+    pagination_class: type[Pages] | None = Pages
 
     @property
     def user(self) -> User:

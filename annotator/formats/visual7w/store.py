@@ -133,7 +133,7 @@ class _QuestionStore:
         return moved
 
     def _stored(self, qa_ids: list[int]) -> dict[int, Question]:
-        found = {}
+        found: dict[int, Question] = {}
         for batch in bulk.batches(qa_ids, 10_000):
             found |= {each.qa_id: each for each in self.project.questions.filter(qa_id__in=batch)}
         return found

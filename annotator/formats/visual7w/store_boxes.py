@@ -80,7 +80,7 @@ class BoxStore:
                 found = self._questions(qa_ids, pointing)
                 unknown += [qa_id for qa_id in qa_ids if qa_id not in found]
                 self._ground(
-                    [(*found[qa_id], by_question[qa_id]) for qa_id in qa_ids if found.get(qa_id)]
+                    [(*row, by_question[qa_id]) for qa_id in qa_ids if (row := found.get(qa_id))]
                 )
                 done += len(qa_ids)
         if unknown and len(unknown) == total:

@@ -1,6 +1,7 @@
 """Browsing photos, one photo with everything on it, and removing photos."""
 
 import io
+from typing import cast
 
 from django.contrib import messages
 from django.core.files.storage import default_storage
@@ -12,7 +13,7 @@ from django.views.decorators.http import require_POST
 from PIL import Image
 
 from annotator.api.staff.questions import QuestionSerializer, photo_image
-from annotator.models import Decision, Project, Question
+from annotator.models import Decision, PhotoContent, Project, Question
 from annotator.review import decisions
 from annotator.review.search import find_photos, with_boxes
 from annotator.views.staff.base import StaffRequest, go_back, page_of, project_page
@@ -56,8 +57,9 @@ def photo(request: StaffRequest, project: Project, image_id: int) -> HttpRespons
 @cache_control(private=True, max_age=24 * 3600)
 def photo_file(request: StaffRequest, project: Project, image_id: int) -> HttpResponseBase:
     """The copy that annotators get or, with `?small`, a thumbnail of it."""
-    stored = project.photos.exclude(content=None).values_list("content__display", flat=True)
-    file = default_storage.open(get_object_or_404(stored, image_id=image_id))
+    stored = project.photos.exclude(content=None).select_related("content")
+    content = cast(PhotoContent, get_object_or_404(stored, image_id=image_id).content)
+    file = default_storage.open(content.display)
     if "small" not in request.GET:
         return FileResponse(file, content_type="image/jpeg", filename=f"{image_id}.jpg")
     with file, Image.open(file) as picture:

@@ -3,6 +3,7 @@
 import hashlib
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -46,7 +47,7 @@ class BackboneEncoder:
 
         backbone = BACKBONES[name]
         try:
-            network = timm.create_model(
+            network: Any = timm.create_model(
                 backbone.timm_name,
                 pretrained=True,
                 pretrained_cfg_overlay={"file": str(path), "custom_load": False},

@@ -65,7 +65,7 @@ class BackboneFeatures:
 
     def regions(self, questions: Sequence[Question]) -> Features:
         """The vectors of the choices' crops."""
-        views: list[View] = [(q.photo, Box(*box)) for q in questions for box in q.choices]  # type: ignore[arg-type]
+        views: list[View] = [(q.photo, Box(*box)) for q in questions for box in q.choices]
         found = self._features("regions", "vector", views)
         return Features(found.table, found.rows.view(len(questions), -1))
 

@@ -102,7 +102,7 @@ class Recurrence(torch.autograd.Function):
         return trace.hidden.clone()  # the output itself on ctx would be a reference cycle
 
     @staticmethod
-    def backward(ctx: Any, d_output: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
+    def backward(ctx: Any, d_output: Tensor) -> tuple[Tensor | None, ...]:
         kernels, layout, trace, w_hidden, attention = ctx.held
         del ctx.held
         d_hidden = d_output.clone(memory_format=torch.contiguous_format)

@@ -196,7 +196,10 @@ def test_suspicion_is_the_likelihood_ratio():
 
 
 def test_a_long_good_record_does_not_shield_someone_who_stops_trying():
-    record = [GoldAnswer(False, False)] * 500 + [GoldAnswer(False, True), GoldAnswer(True, True)] * 20
+    record = [GoldAnswer(False, False)] * 500 + [
+        GoldAnswer(False, True),
+        GoldAnswer(True, True),
+    ] * 20
     assert Score(record, accuracy=0.85).suspicion > gold_scores.FAILED_FROM
 
 
