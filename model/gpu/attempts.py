@@ -34,8 +34,8 @@ def require_pytorch() -> None:
     if missing := [name for name in ("torch", "timm") if find_spec(name) is None]:
         raise Refusal(
             f"Models need PyTorch and timm, and {missing[0]} is not installed here. Install them "
-            'with `pip install "sevenw[model]"` (in a checkout, `.venv/bin/pip install -r '
-            "requirements-model.txt`), or use a gpu worker on a machine that has them."
+            'with `pip install ".[model]"` in a clone of Sevenw, or use a gpu worker on a machine '
+            "that has them."
         )
 
 
