@@ -26,6 +26,7 @@ def plan(
     """The runs that the grid needs, and why any task that was not asked for by name is left out."""
     if fixed := sorted({"task", "model", "inputs"} & set(chosen)):
         raise Refusal(f"The grid varies the setting {fixed[0]} itself.")
+    runs.checked_settings(**chosen)  # before any snapshot is taken
     word_vectors = chosen.pop("word_vectors", None)
     cells, left_out = [], []
     for task in dict.fromkeys(tasks) or runs.tasks_with_questions(project) or ["telling"]:

@@ -88,7 +88,7 @@ class TrainedModel:
         question, photos = Question(0, "new", text, tuple(choices)), {"new": lambda: image}
         check_questions(self.settings.task, [question], photos)
         with tempfile.TemporaryDirectory() as scratch:
-            source = Source(photos, Path(scratch), self.device, Monitor())
+            source = Source(photos, Path(scratch), self.device, Monitor(), self._features)
             [prediction] = Evaluation(model, [question], source).predictions(lambda done: None)
             attention = None
             if self.settings.has_attention:

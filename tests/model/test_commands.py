@@ -28,7 +28,7 @@ def test_the_text_puts_accuracy_beside_chance(stocked):
     lines = printed("train_model", "pets", "--epochs", 1, *small_flags()).splitlines()
     assert "LSTM-Att (Question + Image), telling" in lines[0]
     assert lines[-1].split()[:2] == ["who", "4"]
-    assert lines[-1].split()[-2:] == ["25.0%", "100.0%"]
+    assert lines[-1].split()[-3:-1] == ["25.0%", "100.0%"]  # chance, then the most frequent answer
 
 
 def test_figures_stay_as_they_were_while_collection_goes_on(stocked):

@@ -25,12 +25,13 @@ class Source:
     cache_root: Path
     device: torch.device
     monitor: Monitor
+    files_root: Path | None = None  # where kept files are, if `cache_root` is only scratch
 
     def file(self, setting: str) -> Path | None:
         """The file that a setting names: one kept in the cache for all machines, or any other."""
         if not setting:
             return None
-        kept = self.cache_root / setting
+        kept = (self.files_root or self.cache_root) / setting
         return kept if kept.is_file() else Path(setting).expanduser()
 
 
