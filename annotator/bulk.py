@@ -1,7 +1,10 @@
-"""Writing rows by the hundred thousand, where the ORM's work on each one would take minutes."""
+"""Rows by the hundred thousand, where the usual ways would take minutes or gigabytes."""
 
+import gc
 import json
+import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -15,6 +18,26 @@ def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
     remaining = iter(items)
     while batch := list(islice(remaining, size)):
         yield batch
+
+
+@contextmanager
+def collecting_seldom() -> Iterator[None]:
+    """Python would otherwise search millions of live records for garbage, again and again."""
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+def frequencies(texts: Iterable[str]) -> Iterator[int]:
+    """How often each different text occurs, the commonest first. They are counted on disk."""
+    with closing(sqlite3.connect("")) as scratch:
+        scratch.execute("CREATE TABLE texts (text)")
+        scratch.executemany("INSERT INTO texts VALUES (?)", zip(texts))
+        for (count,) in scratch.execute("SELECT COUNT(*) FROM texts GROUP BY text ORDER BY 1 DESC"):
+            yield count
 
 
 def insert(

@@ -75,6 +75,8 @@ def _record_set(file: Written) -> dict[str, Any]:
             "source": {
                 "fileObject": {"@id": file.name},
                 "extract": {"jsonPath" if _is_json(file) else "column": place},
+                # Parquet holds a photo as its bytes and its name.
+                **({"transform": {"jsonPath": "bytes"}} if kind == "ImageObject" else {}),
             },
         }
         for name, (place, kind) in file.fields.items()

@@ -5,6 +5,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from annotator.bulk import collecting_seldom
 from annotator.errors import Refusal
 from annotator.formats.croissant import croissant
 from annotator.formats.edition import Edition
@@ -33,6 +34,7 @@ _WRITERS = {
 }
 
 
+@collecting_seldom()
 def export_dataset(
     project: Project,
     *,

@@ -8,6 +8,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from annotator.bulk import collecting_seldom
 from annotator.errors import Refusal
 from annotator.formats import tables
 from annotator.formats.coco.read import Instances
@@ -50,6 +51,7 @@ def import_dataset(
     )
 
 
+@collecting_seldom()
 def import_dataset_sources(
     project: Project,
     files: Sequence[Source],

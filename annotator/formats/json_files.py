@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryFile
+from types import SimpleNamespace
 from typing import IO, Any
 
 import ijson
@@ -20,7 +21,7 @@ MAX_DEPTH = 20
 MAX_TEXT_LENGTH = 1000
 MAX_ID = 2**53 - 1  # the largest that JavaScript holds exactly
 
-_encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
+_encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode
 
 
 class JsonFile:
@@ -64,10 +65,11 @@ class JsonFile:
     @contextmanager
     def _open(self) -> Iterator[Any]:
         with self.source.open() as file:
-            encoding = json.detect_encoding(file.read(4))
+            in_utf8 = codecs.EncodedFile(file, "utf-8", json.detect_encoding(file.read(4)))
             file.seek(0)
             try:
-                yield file if encoding == "utf-8" else codecs.EncodedFile(file, "utf-8", encoding)
+                # ijson would prefer `readinto`, which bypasses the conversion.
+                yield SimpleNamespace(read=in_utf8.read)
             except (ijson.JSONError, UnicodeError) as error:
                 raise Refusal(f"It is not valid JSON in UTF-8: {_in_one_line(error)}") from error
 
@@ -142,7 +144,7 @@ def _wrong(value: Any, what: str, kind: str) -> Refusal:
 
 
 def _in_one_line(error: Exception) -> str:
-    message = error.args[0]
+    message = error.args[0] if isinstance(error, ijson.JSONError) else error
     if isinstance(message, bytes):
         message = message.decode(errors="replace")
     problem, *near = (line.strip() for line in str(message).splitlines())

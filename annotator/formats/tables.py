@@ -146,8 +146,10 @@ def _sheet_lines(sheet: Any) -> _Lines:
     # Some programs state a wrong size for the sheet, which would hide rows.
     sheet.reset_dimensions()
     try:
-        for number, cells in enumerate(sheet.iter_rows(max_col=MAX_COLUMNS), start=1):
-            yield number, [_as_shown(cell) for cell in cells]
+        for number, cells in enumerate(sheet.iter_rows(), start=1):
+            shown = [_as_shown(cell) for cell in cells[:MAX_COLUMNS]]
+            # All rows are of one width, so that a note beside the table is no error.
+            yield number, shown + [""] * (MAX_COLUMNS - len(shown)) if shown else []
     except Exception as error:
         raise Refusal(f"The worksheet “{sheet.title}” is damaged.") from error
 
