@@ -1,8 +1,10 @@
 """The dataset card that goes with every export, filled in from the project's own records."""
 
+from collections.abc import Callable
 from typing import Any
 
 from annotator.analysis.table1 import as_printed, table_1
+from annotator.formats.report import counted
 from annotator.models import Project
 from sevenw.reports import card_checks, card_makers
 from sevenw.reports.markdown import escaped, grid
@@ -10,18 +12,27 @@ from sevenw.reports.markdown import escaped, grid
 
 def dataset_card(project: Project, facts: dict[str, Any]) -> str:
     """Markdown. `facts` are the snapshot's counts and rules."""
+    sources = _hardened_from(project)
+
+    def with_sources(section: Callable[[Project], list[str]]) -> list[str]:
+        paragraphs = section(project)
+        for source in sources:
+            paragraphs += [f"### Before hardening, in {escaped(source.slug)}", *section(source)]
+        return paragraphs
+
     sections = {
         "Contents": _contents(project, facts),
         "Rules": _rules(facts),
-        "Who made it": card_makers.people(project),
+        "Who made it": with_sources(card_makers.people),
         "Parts made by a model": card_makers.models(project),
-        "Pay": card_makers.pay(project),
-        "Agreement": card_checks.agreement(project),
+        "Pay": with_sources(card_makers.pay),
+        "Agreement": with_sources(card_checks.agreement),
         "Guessing without the photo": card_checks.audit(project),
         "Human and model scores": card_checks.scores(project),
         "Licences and credit": card_makers.licences(project, facts["licence"]),
     }
-    paragraphs = [f"# {escaped(facts['title'])}", *_warnings(project, facts), _INTRODUCTION]
+    warnings = _warnings([project, *sources], facts)
+    paragraphs = [f"# {escaped(facts['title'])}", *warnings, _INTRODUCTION]
     for title, body in sections.items():
         paragraphs += [f"## {title}", *body]
     return "\n\n".join(paragraphs) + "\n"
@@ -34,14 +45,20 @@ _INTRODUCTION = (
 )
 
 
-def _warnings(project: Project, facts: dict[str, Any]) -> list[str]:
+def _hardened_from(project: Project) -> list[Project]:
+    """A hardened copy's questions were written, voted on and paid for in these projects."""
+    source = Project.objects.filter(slug=project.hardening.get("source"), pk__lt=project.pk).first()
+    return [source, *_hardened_from(source)] if source else []
+
+
+def _warnings(projects: list[Project], facts: dict[str, Any]) -> list[str]:
     warnings = []
     if facts["unchecked"]:
         warnings.append(
             "> **Unchecked.** A model chose some wrong answers, and no person has looked at them. "
             "Some may be true of their photo."
         )
-    if card_makers.annotators(project).filter(simulated=True).exists():
+    if any(card_makers.annotators(each).filter(simulated=True).exists() for each in projects):
         warnings.append("> **Simulated.** Programs, not people, did some or all of the annotating.")
     return warnings
 
@@ -58,7 +75,8 @@ def _contents(project: Project, facts: dict[str, Any]) -> list[str]:
         "Lengths are in words. Long answers have three or more.",
         grid([["Split", "Questions", "Photos"], *splits]),
         grid([list(counts["by_type"]), [f"{count:,}" for count in counts["by_type"].values()]]),
-        f"{counts['groundings']:,} groundings link the questions to {counts['boxes']:,} boxes.",
+        f"The questions have {counted(counts['groundings'], 'grounding')} "
+        f"in {counted(counts['boxes'], 'box')}.",
     ]
 
 
