@@ -17,6 +17,7 @@ import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 JUDGE = "cross-encoder/nli-deberta-v3-xsmall"
+BATCH = 32
 DAYTIME = re.compile(
     r"\W*((it|this) (is|was) (taken )?)?((during|in|at|on) )?((the|a) )?(broad |sunny |bright )?"
     r"(day ?(time|light)?|sunlight|sunny|light out)( hours)?\W*",
@@ -35,8 +36,8 @@ class Judge:
     def entailing(self, pairs: Collection[Pair]) -> set[Pair]:
         ordered = sorted(pairs, key=lambda pair: (len(self._tokenizer(*pair).input_ids), pair))
         wanted, found = self._network.config.label2id["entailment"], set()
-        for start in range(0, len(ordered), 128):
-            batch = ordered[start : start + 128]
+        for start in range(0, len(ordered), BATCH):
+            batch = ordered[start : start + BATCH]
             tokens = self._tokenizer(
                 *map(list, zip(*batch, strict=True)), padding=True, return_tensors="pt"
             )
@@ -45,12 +46,16 @@ class Judge:
         return found
 
 
-def pairs_of(slug: str, split: str) -> list[Pair]:
+def pairs_by_type(slug: str, split: str) -> dict[str, list[Pair]]:
     from annotator.projects import get_project
 
     questions = get_project(slug).questions.accepted().telling().filter(photo__split=split)
-    choices = [question.text_choices() for question in questions]
-    return [(truth, wrong) for truth, *others in choices for wrong in others]
+    pairs: dict[str, list[Pair]] = {"all": []}
+    for question in questions.order_by("type", "qa_id"):
+        truth, *others = question.text_choices()
+        for name in ("all", question.type):
+            pairs.setdefault(name, []).extend((truth, wrong) for wrong in others)
+    return pairs
 
 
 def main() -> None:
@@ -60,17 +65,21 @@ def main() -> None:
     options = parser.parse_args()
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "sevenw.settings")
     django.setup()
-    pairs = {slug: pairs_of(slug, options.split) for slug in options.projects}
+    pairs = {
+        f"{slug}, {name}": each
+        for slug in options.projects
+        for name, each in pairs_by_type(slug, options.split).items()
+    }
     judge = Judge()
     forwards = judge.entailing({pair for each in pairs.values() for pair in each})
     backwards = judge.entailing({(wrong, truth) for truth, wrong in forwards})
-    for slug, each in pairs.items():
+    for label, each in pairs.items():
         found = {
             "mean the same": [p for p in each if p in forwards and p[::-1] in backwards],
             "follow from the truth": [p for p in each if p in forwards],
             "are daytime twice": [p for p in each if all(map(DAYTIME.fullmatch, p))],
         }
-        print(f"{slug}: {len(each):,} wrong answers")
+        print(f"{label}: {len(each):,} wrong answers")
         for name, clashes in found.items():
             examples = "; ".join(" / ".join(pair) for pair in list(dict.fromkeys(clashes))[:8])
             print(f"  {len(clashes):5,} ({len(clashes) / len(each):.2%}) {name}  {examples}")

@@ -22,7 +22,7 @@ _SYNONYMS = {
             "day daytime daylight",
             "night nighttime nightime",
             "noon midday noontime",
-            "sunset sundown dusk",
+            "sunset sundown dusk twilight",
             "sunrise sunup dawn daybreak",
             "winter wintertime",
             "summer summertime",
@@ -41,6 +41,8 @@ _SYNONYMS = {
             "indoors indoor",
             "street road",
             "ocean sea",
+            "sky air",
+            "sidewalk pavement",
             "sofa couch",
             "bathroom restroom washroom",
             "bicycle bike",
@@ -54,8 +56,10 @@ _SYNONYMS = {
     for word in group
 }
 _BROADER = {
-    **dict.fromkeys(("morning", "noon", "afternoon", "sunny"), "day"),
-    **dict.fromkeys(("midnight", "evening"), "night"),
+    **dict.fromkeys(("morning", "noon", "afternoon", "sunny", "lunch"), "day"),
+    **dict.fromkeys(("midnight", "evening", "dark"), "night"),
+    **dict.fromkeys(("breakfast", "dinner"), "meal"),
+    "desk": "table",
     **dict.fromkeys(("man", "woman", "boy", "girl"), "person"),
     **dict.fromkeys(("men", "women", "boys", "girls"), "people"),
 }
@@ -63,7 +67,12 @@ _BROADER = {
 _TURNS = _set_of(
     "no not never without before after behind under above below near next beside by off"
 )
-_PHRASES = {"no 1": "nobody", "no people": "nobody", "no person": "nobody", "day light": "day"}
+_PHRASES = {
+    **dict.fromkeys(("no 1", "no people", "no person"), "nobody"),
+    "day light": "day",
+    "mid day": "noon",
+    "after dark": "night",
+}
 
 
 @lru_cache(maxsize=2**16)

@@ -26,18 +26,17 @@ _SINGULAR = {"men": "man", "women": "woman", "people": "person", "children": "ch
 
 @dataclass(frozen=True)
 class Tuning:
-    """The defaults were chosen on the validation split of the Visual7W sample."""
+    """The defaults were chosen on the train and val splits of the Visual7W sample."""
 
     too_alike: float = 0.6  # the cosine from which two answers may mean the same
     max_share: float = 0.25  # of the questions that one meaning may answer
     spare: float = 0.03  # the share left out besides, so that the worst-fitting can be
-    similarity_weight: float = 1.0
+    similarity_weight: float = 0.3
     cosine_weight: float = 2.0
-    expectation_weight: float = 8.0
+    expectation_weight: float = 16.0
     echo_weight: float = 0.5
-    reverse_weight: float = 0.5  # fitting worse is a clue too, once a guesser is retrained
     own_bonus: float = 0.1  # for a wrong answer that a person wrote for this very question
-    rounds: int = 40
+    rounds: int = 80
 
 
 class Rebalancer:
@@ -125,8 +124,7 @@ class Rebalancer:
         ):
             # How much better two questions fit their own answers than each other's.
             lead = fit.diagonal()[:, None] - fit
-            lead = (lead + lead.T) / 2
-            cost += np.maximum(lead, -tuning.reverse_weight * lead)
+            cost += np.maximum(lead + lead.T, 0) / 2
         written = _overlaps(
             [set(map(key_of, q.choices[1:])) for q in questions],
             [{key_of(q.choices[0])} for q in questions],

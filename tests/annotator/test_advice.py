@@ -44,6 +44,8 @@ def distracting(client, project, answer="Daytime.", split="train"):
         ("It was taken in the day time.", "daylight", True, False),
         ("No one.", "There are no people in the picture.", True, False),
         ("A guy", "The man.", True, False),
+        ("After dark.", "At night.", True, False),
+        ("When it is dark.", "Night.", False, True),
         ("Daytime.", "Nighttime.", False, False),
         ("In the afternoon.", "Daytime.", False, True),
         ("A man.", "A tall man.", False, True),

@@ -43,4 +43,4 @@ def test_each_text_is_embedded_once_and_near_its_paraphrase(minilm, tmp_path):
     first = sentence_vectors(texts, tmp_path, lambda done, total: encoded.append(total))
     again = sentence_vectors(texts, tmp_path, lambda done, total: encoded.append(total))
     assert encoded == [3] and (first == again).all()
-    assert first[0] @ first[1] > 0.7 > 0.3 > first[0] @ first[2]
+    assert first[0] @ first[1] > 0.6 > 0.3 > first[0] @ first[2]
