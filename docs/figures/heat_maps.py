@@ -11,8 +11,6 @@ import numpy as np
 from django.core.management import call_command
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from sevenw.demo.samples import PHOTOS
-
 FOLDER = Path(__file__).parent
 TILE, CAPTION, GAP, ACROSS = (300, 220), 48, 10, 3
 
@@ -34,6 +32,7 @@ def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "sevenw.settings")
     django.setup()
     from model.analysis.heat_maps import heat_map
+    from sevenw.demo.samples import PHOTOS
 
     paths = {photo.name: photo.path for photo in PHOTOS}
     across, down = TILE[0] + GAP, TILE[1] + CAPTION + GAP

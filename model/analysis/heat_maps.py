@@ -14,7 +14,7 @@ from model.core.results import AttentionMaps
 from model.core.settings import GRID
 
 SIDE = 480
-_DIMMEST = 0.15
+_DIMMEST = 0.3
 _BOX_COLOUR, _PEAK_COLOUR = "#35e07a", "#ff3b30"
 _TILE_SIDE, _TILES_ACROSS, _LINE = 240, 5, 26
 

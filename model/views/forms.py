@@ -26,7 +26,7 @@ class StartForm(forms.Form):
         help_text="vgg16 is the paper's. resnet18 is far quicker on a CPU.",
     )
     epochs = forms.IntegerField(
-        required=False, min_value=1, help_text="Empty: until validation stops improving."
+        required=False, min_value=1, help_text="Empty: the default, with early stopping."
     )
     lr = forms.FloatField(label="Learning rate", required=False, help_text="Empty: the default.")
     seed = forms.IntegerField(required=False, min_value=0, initial=Settings.seed)

@@ -52,7 +52,7 @@ def test_a_heat_map_is_brightest_at_its_cell_of_a_wide_photo():
     drawn = np.asarray(heat_maps.heat_map(Image.new("RGB", (960, 480), "grey"), weights))
     assert drawn.shape == (240, 480, 3)
     assert drawn[round(2.5 / 14 * 240), round(10.5 / 14 * 480), 0] > 120
-    assert drawn[round(10.5 / 14 * 240), round(2.5 / 14 * 480), 0] < 30
+    assert drawn[round(10.5 / 14 * 240), round(2.5 / 14 * 480), 0] < 45
 
 
 def test_heat_maps_draws_grounded_answers_first(project, tmp_path):

@@ -11,23 +11,28 @@ b_a of Eq. 9 adds the same to every cell, so the softmax cancels it. In the back
 sentence i has photo i. Cell states, attention weights and their gradients are never bfloat16.
 """
 
+from collections.abc import Iterator
+
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from model.core.lstm.layout import Layout
 
-_CACHE_ELEMENTS = 2**19
+_CACHE_ELEMENTS = 2**20
 
 
-def _pieces(count: int, keys: Tensor) -> list[slice]:
-    """On a CPU, so few sentences at a time that their [K, A] temporaries stay in its cache."""
+def _pieces(count: int, keys: Tensor) -> Iterator[tuple[slice, Tensor]]:
+    """Rows, with room for a [K, A] each. On a CPU, so few that this one room stays in its cache."""
     size = max(1, _CACHE_ELEMENTS // keys[0].numel()) if keys.is_cpu else count
-    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+    room = keys.new_empty(min(size, count), *keys.shape[1:])
+    for start in range(0, count, size):
+        yield slice(start, min(start + size, count)), room[: count - start]
 
 
-def _half_tanh(keys: Tensor, query: Tensor) -> Tensor:
+def _half_tanh(keys: Tensor, query: Tensor, room: Tensor) -> Tensor:
     """s such that tanh(key + query) = 2s - 1, and 1 - tanh² = 4s(1 - s). Sigmoid is the faster."""
-    return torch.add(2 * query[:, None], keys, alpha=2).sigmoid_()
+    return torch.add(2 * query[:, None], keys, alpha=2, out=room).sigmoid_()
 
 
 class Kernels:
@@ -48,11 +53,15 @@ class Kernels:
         context: Tensor,
     ) -> None:
         """Eqs. 9 to 11, into `weights` and `context`."""
-        for rows in _pieces(len(query), keys):
-            energy = _half_tanh(keys.index_select(0, photo_of[rows]), query[rows]) @ (2 * score)
-            weights[rows] = energy.softmax(1, dtype=weights.dtype)
-            seen = maps.index_select(0, photo_of[rows])
-            context[rows] = (weights[rows, None].to(maps.dtype) @ seen)[:, 0]
+        for rows, room in _pieces(len(query), keys):
+            torch.index_select(keys, 0, photo_of[rows], out=room)
+            weights[rows] = _half_tanh(room, query[rows], room) @ (2 * score)
+        weights.copy_(weights.softmax(1))
+        # A weighted sum of rows that, unlike a matrix product, needs no copy of each one's map.
+        cells = photo_of[:, None] * maps.shape[1] + torch.arange(maps.shape[1], device=maps.device)
+        context[:] = F.embedding_bag(
+            cells, maps.flatten(0, 1), mode="sum", per_sample_weights=weights.to(maps.dtype)
+        )
 
     def attend_backward(
         self,
@@ -66,11 +75,10 @@ class Kernels:
         d_query: Tensor,
     ) -> None:
         """Into `d_energy` and `d_query`."""
-        for rows in _pieces(len(query), keys):
-            d_weights = (d_context[rows, None] @ maps[rows].mT)[:, 0]
-            through = weights[rows] * d_weights
-            d_energy[rows] = through - weights[rows] * through.sum(1, keepdim=True)
-            s = _half_tanh(keys[rows], query[rows])
+        through = weights * (d_context[:, None] @ maps[: len(query)].mT)[:, 0]
+        d_energy[:] = through - weights * through.sum(1, keepdim=True)
+        for rows, room in _pieces(len(query), keys):
+            s = _half_tanh(keys[rows], query[rows], room)
             slope = s.addcmul_(s, s, value=-1)
             d_query[rows] = (d_energy[rows, None].to(s.dtype) @ slope)[:, 0] * (4 * score)
 
@@ -82,13 +90,13 @@ class Kernels:
         Left until last so that each photo's is summed in one visit, not rewritten at every step.
         """
         d_score = torch.zeros_like(score, dtype=d_energy.dtype)
-        for rows in _pieces(len(keys), keys):
+        for rows, room in _pieces(len(keys), keys):
             total = torch.zeros_like(keys[rows], dtype=d_energy.dtype)
             for span in layout.spans():
                 count = len(query := queries[span][rows])
                 if not count:
                     break
-                s = _half_tanh(keys[rows][:count], query).to(total.dtype)
+                s = _half_tanh(keys[rows][:count], query, room[:count]).to(total.dtype)
                 d = d_energy[span][rows]
                 # Each row of d sums to zero, so the -1 of 2s - 1 drops out.
                 d_score += 2 * (d.flatten() @ s.flatten(0, 1))
