@@ -2,11 +2,13 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 from annotator.analysis.counts import dataset_counts
 from annotator.analysis.shares import percent, share
+from annotator.bulk import frequencies
 from annotator.models import Project
 from annotator.models.questions import shown_choices
 from annotator.text import in_house_style
@@ -47,25 +49,29 @@ def table_1(project: Project, counts: Mapping[str, Any] | None = None) -> dict[s
     """
     question_lengths: dict[str, Counter[int]] = defaultdict(Counter)
     answer_lengths: dict[str, Counter[int]] = defaultdict(Counter)
-    answers: Counter[str] = Counter()
     rows = project.questions.accepted().values_list("type", "text", "answer", "verbatim")
-    for kind, text, answer, verbatim in rows.iterator(chunk_size=10_000):
-        question_lengths[kind][len(text.split())] += 1
-        if kind != POINTING_TYPE:
-            (exported,) = shown_choices(answer, [], verbatim=verbatim)
-            answer_lengths[kind][len(exported.split())] += 1
-            answers[in_house_style(answer)] += 1
 
+    def styled_answers() -> Iterator[str]:
+        for kind, text, answer, verbatim in rows.iterator(chunk_size=10_000):
+            question_lengths[kind][len(text.split())] += 1
+            if kind != POINTING_TYPE:
+                (exported,) = shown_choices(answer, [], verbatim=verbatim)
+                answer_lengths[kind][len(exported.split())] += 1
+                yield in_house_style(answer)
+
+    # Every export's card comes here, and an export's memory must not grow with the dataset.
+    commonest = frequencies(styled_answers())
+    top = list(islice(commonest, TOP_ANSWERS))
+    distinct_answers = len(top) + sum(1 for _ in commonest)
     all_answers = sum(answer_lengths.values(), Counter[int]())
     long_answers = sum(count for words, count in all_answers.items() if words >= LONG_ANSWER_WORDS)
-    top_answers = sum(count for _, count in answers.most_common(TOP_ANSWERS))
     return {
         **(counts or dataset_counts(project)),
         **_mean_and_sd("question_length", sum(question_lengths.values(), Counter[int]())),
         **_mean_and_sd("answer_length", all_answers),
-        "long_answers": share(long_answers, answers.total()),
-        "top_answers": share(top_answers, answers.total()),
-        "distinct_answers": len(answers),
+        "long_answers": share(long_answers, all_answers.total()),
+        "top_answers": share(sum(top), all_answers.total()),
+        "distinct_answers": distinct_answers,
         "answer_lengths": [
             {"words": words, "answers": count} for words, count in sorted(all_answers.items())
         ],

@@ -32,7 +32,9 @@ class PhotoSheet:
         self.rows: list[tuple[Row, dict[str, str]]] = []
         with blaming(source.name):
             columns = {"file": (*FILE_HEADERS, "name"), **DETAIL_COLUMNS}
-            for row in read_table(source, columns, required=["file"]).rows:
+            table = read_table(source, columns, required=["file"])
+            self.unused = [each for each in table.ignored_columns if each not in EXPORTED_COLUMNS]
+            for row in table.rows:
                 with blaming(f"row {row.number}"):
                     if row.problem or not row.cells["file"]:
                         raise Refusal(row.problem or "The file's name is missing.")
@@ -50,6 +52,8 @@ class PhotoSheet:
                     unmatched.append(f"{row.cells['file']} (row {row.number})")
         for arrival, details in given.items():
             arrival.details |= details
+        if self.unused:
+            report.notes.append(f"These columns of {self.name} were not used: {some(self.unused)}.")
         if unmatched:
             report.notes.append(
                 f"{self.name} names {counted(len(unmatched), 'file')} not among these photos: "

@@ -38,8 +38,6 @@ class QuestionSheet:
         self.name, self.pool = source.name, pool
         with blaming(source.name):
             self.table = read_table(source, _COLUMNS, required=["image", "question", "answer"])
-            if not self.table.rows:
-                raise Refusal("It has no rows under its header.")
         self.drafts: dict[int, Draft] = {}
         self.errors: dict[int, str] = {}
         self._asked: dict[tuple[object, str], int] = {}
@@ -156,8 +154,11 @@ def _box(cells: dict[str, str]) -> dict[str, Any]:
         whole, comma, fraction = cells.get(side, "").partition(",")
         if comma and len(fraction) == 3:
             raise Refusal(f"The {side} “{cells[side]}” is ambiguous. Write it without a comma.")
-        with suppress(ValueError):
+        try:
             box[side] = float(f"{whole}.{fraction}" if comma else whole)
+        except ValueError:
+            typed = cells.get(side, "")[:40]
+            raise Refusal(f"The box's {side} must be a number, not “{typed}”.") from None
     return box
 
 

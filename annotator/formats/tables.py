@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import openpyxl
 from bs4 import UnicodeDammit
+from openpyxl.cell.cell import ERROR_CODES
 
 from annotator.errors import Refusal
 from annotator.formats.sources import MEGABYTE, Source, checked_zip
@@ -68,6 +69,8 @@ def read_table(source: Source, columns: Columns, required: Sequence[str]) -> Tab
                 )
                 _check_unambiguous(table)
                 table.rows = list(_rows(remaining, header, places))
+                if not table.rows:
+                    raise Refusal("It has no rows under its header.")
                 return table
             nearest = max(nearest, places, key=len)
             if number >= _HEADER_WITHIN:
@@ -83,9 +86,16 @@ def _rows(lines: _Lines, header: list[str], places: dict[str, int]) -> Iterator[
             raise Refusal(f"It has more than {MAX_ROWS:,} rows. Divide it into several files.")
         picked = {name: cells[at] if at < len(cells) else "" for name, at in places.items()}
         if cells != header and any(picked.values()):
-            stray = next(filter(None, cells[len(header) :]), "")
-            problem = f"“{stray[:40]}” is under no header. Quote text that holds the separator."
-            yield Row(number, picked, problem if stray else "")
+            yield Row(number, picked, _problem(picked, beyond_header=cells[len(header) :]))
+
+
+def _problem(cells: dict[str, str], *, beyond_header: list[str]) -> str:
+    if stray := next(filter(None, beyond_header), ""):
+        return f"“{stray[:40]}” is under no header. Quote text that holds the separator."
+    for name, cell in cells.items():
+        if cell in ERROR_CODES:
+            return f"The {name} is {cell}, which a spreadsheet writes when a formula fails."
+    return ""
 
 
 def _plain(title: str) -> str:

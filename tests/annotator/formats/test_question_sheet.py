@@ -105,6 +105,7 @@ BAD_ROWS = {
     "c.jpg,What is it?,A cat": "no photo “c.jpg”",
     "a.jpg,What is it?,": "answer is missing",
     "a.jpg,What is it?,A cat, asleep": "“asleep” is under no header",
+    "a.jpg,What is it?,#N/A": "a formula fails",
     "a.jpg,Which is asleep?,cat": "answered with a box",
     "a.jpg,how many cups are there,Three": "Row 3 asks the same",
     f"a.jpg,What is it?,{'a' * 101}": "101 characters",
@@ -116,15 +117,15 @@ FLAWED = (CLEAN + "\n".join(BAD_ROWS)).encode()
 def test_the_preview_lists_errors_by_row_and_stores_nothing(bring):
     (sheet,) = bring(FLAWED, "--preview")["sheets"]
     assert (sheet["read_as"], sheet["new"]) == ("utf-8 text with commas", 3)
-    assert [error["row"] for error in sheet["errors"]] == list(range(5, 13))
+    assert [error["row"] for error in sheet["errors"]] == list(range(5, 14))
     for error, words in zip(sheet["errors"], BAD_ROWS.values(), strict=True):
         assert words in error["message"]
-    assert "3 new, 0 already there, 8 bad" in bring(FLAWED, "--preview", through=printed)
+    assert "3 new, 0 already there, 9 bad" in bring(FLAWED, "--preview", through=printed)
     assert not Project.objects.exists()
 
 
 def test_bad_rows_stop_the_import_unless_they_are_to_be_skipped(bring):
-    with pytest.raises(CommandError, match=r"8 rows cannot be used.*\nRow 5: Yes/no"):
+    with pytest.raises(CommandError, match=r"9 rows cannot be used.*\nRow 5: Yes/no"):
         bring(FLAWED)
     assert not Project.objects.exists()
     assert bring(FLAWED, "--skip-bad-rows")["skipped"][0]["name"] == "sheet.csv, row 5"

@@ -129,6 +129,7 @@ def test_the_sheet_gives_split_group_licence_and_credit(project, folder):
         ("file,split\na.jpg,train\nb.jpg,holdout", "row 3: The split “holdout”"),
         ("file,split\na.jpg,train\na.jpg,test", "row 3: An earlier row"),
         ("file,credit\na.jpg,Smith, Jo", "row 2: “Jo” is under no header"),
+        ("file,split\n", "no rows"),
         ("caption,split\na.jpg,train", "no column headed file"),
     ],
 )
@@ -136,6 +137,11 @@ def test_a_bad_sheet_imports_nothing(project, folder, text, message):
     with pytest.raises(CommandError, match=message):
         with_sheet(folder, text)
     assert not project.photos.exists()
+
+
+def test_a_column_that_was_not_understood_is_named(project, folder):
+    result = with_sheet(folder, "file,split,Rights holder\na.jpg,test,Jo")
+    assert result["notes"] == ["These columns of sheet.csv were not used: Rights holder."]
 
 
 def test_a_later_sheet_moves_only_photos_without_questions(project, folder):
