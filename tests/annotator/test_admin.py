@@ -12,7 +12,7 @@ MODELS = [model for model, shown in admin.site._registry.items() if isinstance(s
 
 
 def admin_url(model, view, *args):
-    return reverse(f"admin:annotator_{model._meta.model_name}_{view}", args=args)
+    return reverse(f"admin:{model._meta.app_label}_{model._meta.model_name}_{view}", args=args)
 
 
 def with_admin_access(user):
