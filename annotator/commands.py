@@ -32,7 +32,7 @@ def progress_bars() -> Iterator[Progress]:
     interval = 0.2 if sys.stderr.isatty() else 10
 
     def show(step: str, done: int, total: int | None) -> None:
-        if step not in bars:
+        if step not in bars or done < bars[step].n:
             for finished in bars.values():
                 finished.close()
             bars.clear()

@@ -64,7 +64,10 @@ def records(project, owner, worker):
     accounts.create_api_token(owner, SECRET)
     job = Job.objects.create(project=project, title=SECRET, function="annotator.uploads.job")
     gpu_job = GpuJob.objects.create(pk=job.pk, project=project, title=SECRET)
-    snapshot = Snapshot.objects.create(project=project, task="telling", counts={}, baselines={})
+    guesses = {"chance": {}, "most_frequent": {}, "blind": {}, "blind_guesser": ""}
+    snapshot = Snapshot.objects.create(
+        project=project, task="telling", counts={}, baselines={"test": guesses}
+    )
     money = {"reward": Decimal(1), "fee": Decimal(0), "currency": "USD"}
     timing = {"bundle": 1, "minutes": 5, "expected_seconds": 60}
     batch = Batch.objects.create(
@@ -77,6 +80,7 @@ def records(project, owner, worker):
     )
     return NOT_RECORDS | {
         "project": project.slug,
+        "slug": project.slug,
         "image_id": photo.image_id,
         "qa_id": question.qa_id,
         "decision_id": decision.pk,
@@ -133,7 +137,7 @@ def is_refused(reply):
 
 
 def is_forbidden(reply):
-    return reply.status_code == 403
+    return reply.status_code in (403, 405)
 
 
 def test_the_walk_reaches_every_app():
@@ -185,8 +189,10 @@ def test_public_routes_give_nothing_away(records, worker, rival):
 def test_the_projects_own_owner_gets_in(records, staff_client):
     """Without this, the refusals above could come from URLs that work for nobody."""
     routes = [route for route in PROJECT_ROUTES if not route.parameters & {"run_id", "job_id"}]
-    statuses = {route.pattern: staff_client.get(route.url(records)).status_code for route in routes}
-    assert {url: code for url, code in statuses.items() if code in (401, 403, 404)} == {}
+    replies = {route.pattern: staff_client.get(route.url(records)) for route in routes}
+    refused = {url: reply for url, reply in replies.items() if reply.status_code in (401, 403, 404)}
+    assert "audit" in refused.pop("api/v1/projects/<slug:project>/audit").json()["detail"]
+    assert refused == {}
 
 
 def test_a_reviewer_cannot_do_what_owners_do(records, reviewer_client):

@@ -1,6 +1,7 @@
 """Deciding and undoing, singly or in bulk. The bulk functions are jobs, harmless to run twice."""
 
 from typing import Any
+from uuid import UUID
 
 from django.db.models import QuerySet
 
@@ -64,6 +65,12 @@ def decide_all(
             refused[qa_id] = refusal.detail
         progress("Deciding", done, len(qa_ids))
     return _outcome(VERBS[Action(action)], project.decisions.filter(batch=batch), refused, batch)
+
+
+def size_of(project: Project, batch: UUID) -> int:
+    if not (count := project.decisions.filter(batch=batch).count()):
+        raise NotFound("There is no such bulk decision.")
+    return count
 
 
 def undo_all(project: Project, *, progress: Progress, batch: str, user_id: int) -> dict[str, Any]:

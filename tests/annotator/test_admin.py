@@ -5,6 +5,7 @@ from django.urls import reverse
 from annotator import projects
 from annotator.admin.base import RawRecords
 from annotator.models import Assignment, User
+from model.models import GpuWorker
 from tests.factories import add_photo, add_workers, finish
 from tests.staff import add_staff, client_for
 
@@ -31,7 +32,7 @@ def test_raw_records_show_only_the_projects_one_owns(worked, owner):
     mine = with_admin_access(owner)
     rival = add_staff(projects.create_project("rival"), "rival")
     theirs = with_admin_access(rival)
-    for model in MODELS:
+    for model in set(MODELS) - {GpuWorker}:
         rows = list(mine.get(admin_url(model, "changelist")).context["cl"].result_list)
         assert not set(rows) & set(
             theirs.get(admin_url(model, "changelist")).context["cl"].queryset
@@ -40,7 +41,8 @@ def test_raw_records_show_only_the_projects_one_owns(worked, owner):
             assert mine.get(admin_url(model, "change", row.pk)).status_code == 200
             assert theirs.get(admin_url(model, "change", row.pk)).status_code == 302
     assert mine.get(admin_url(Assignment, "changelist")).context["cl"].result_count == 5
-    assert theirs.get(admin_url(User, "changelist")).status_code == 403
+    for shared in (User, GpuWorker):
+        assert theirs.get(admin_url(shared, "changelist")).status_code == 403
 
 
 def test_not_even_an_administrator_can_edit_an_answer(worked):

@@ -77,7 +77,7 @@ def test_text_is_corrected_and_groundings_follow_their_words(page, open_page, qu
     expect(page.get_by_label("Name of box 1")).to_have_value("couch")
     page.get_by_label("Question", exact=True).fill("Is it on the sofa?")
     page.keyboard.press("Control+Enter")
-    expect(page.get_by_role("alert")).to_contain_text("yes")
+    expect(page.get_by_role("alert")).to_contain_text("Yes/no")
     page.get_by_label("Question", exact=True).fill("What 🐈 sleeps on the sofa?")
     page.get_by_label("still fit").check()
     page.keyboard.press("Control+Enter")

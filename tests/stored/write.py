@@ -63,8 +63,9 @@ def fill(scratch):
 def main():
     os.environ.update(DJANGO_SETTINGS_MODULE="tests.settings", TEST_DATABASE_URL="")
     django.setup()
-    from django.conf import settings
+    from django.conf import global_settings, settings
 
+    settings.PASSWORD_HASHERS = global_settings.PASSWORD_HASHERS  # not the tests' quick one
     version = tomllib.loads((HERE.parents[1] / "pyproject.toml").read_text())["project"]["version"]
     home = settings.SEVENW_HOME
     with tempfile.TemporaryDirectory() as folder:

@@ -10,7 +10,6 @@ from rest_framework.response import Response
 
 from annotator import jobs
 from annotator.api.staff.base import JobSerializer, ProjectView, documented, query_parameters
-from annotator.errors import NotFound
 from annotator.models import Decision, Report
 from annotator.review import bulk, corrections, decisions, doubt
 from annotator.review.search import find_decisions
@@ -162,8 +161,7 @@ class UndoBulk(_ReviewView):
     @documented(JobSerializer, status=202)
     def post(self, request: Request, project: str, batch: UUID) -> Response:
         """Undo all that a bulk decision did."""
-        if not (count := self.project.decisions.filter(batch=batch).count()):
-            raise NotFound("There is no such bulk decision.")
+        count = bulk.size_of(self.project, batch)
         job = jobs.start(
             self.project,
             bulk.undo_all,

@@ -64,8 +64,7 @@ def undo(request: StaffRequest, project: Project, decision_id: int) -> HttpRespo
 @project_page
 @require_POST
 def undo_bulk(request: StaffRequest, project: Project, batch: UUID) -> HttpResponse:
-    count = project.decisions.filter(batch=batch, undone_at=None).count()
-    return _run(request, bulk.undo_all, count, batch=str(batch))
+    return _run(request, bulk.undo_all, bulk.size_of(project, batch), batch=str(batch))
 
 
 def _run(
