@@ -80,11 +80,17 @@ if _database["ENGINE"].endswith("sqlite3"):
         # Taking the write lock at BEGIN makes writers wait their turn instead of failing.
         "transaction_mode": "IMMEDIATE",
         "timeout": 120,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA cache_size=-65536",
+        "init_command": (
+            "PRAGMA journal_mode=WAL; PRAGMA cache_size=-65536; PRAGMA wal_autocheckpoint=8000"
+        ),
     }
 else:
     # The planner prices a claim as a full scan and would spend longer compiling than running it.
-    _database.setdefault("OPTIONS", {}).setdefault("options", "-c jit=off")
+    _database["OPTIONS"] = {
+        "options": "-c jit=off",
+        "prepare_threshold": 2,  # Only the queue's plain SQL can be prepared.
+        **_database.get("OPTIONS", {}),
+    }
 DATABASES = {"default": {**_database, "CONN_MAX_AGE": 600}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 

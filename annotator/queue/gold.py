@@ -86,7 +86,7 @@ def _unseen_items(search: Search, where: str) -> dict[tuple[int, int, bool], lis
         "WHERE g.project_id = %(project)s AND t.id = g.task_id AND p.id = t.photo_id "
         f"AND {where} AND {bars.has_not_seen_question(search.who)} AND {not_from_the_quiz} "
         f"AND {search.allowed} AND {may_be_shown(search.worker)} ORDER BY t.question_id",
-        search.parameters,
+        {**search.parameters, "project": search.worker.project_id},
     )
     photos = defaultdict(list)
     for photo_id, image_id, is_new, task_id in found:

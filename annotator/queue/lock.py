@@ -1,28 +1,74 @@
+"""The transaction in which the queue changes.
+
+One lock serves all projects because blindness spans them, and because a cursor is only sound if
+tasks become visible in the order of their positions. SQLite has one writer anyway.
+
+Waiting for the disk takes about as long as all the rest, so it happens after the lock is released
+and before the caller goes on. A flush covers every earlier commit, so no reply tells of anything
+that a crash could undo.
+"""
+
 import fcntl
+import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from django.db import connection, transaction
 
-_QUEUE_LOCK = 0x53455657
+from annotator.queue import sql
+
+_TAKE_LOCK = "SELECT pg_advisory_xact_lock(1397053015)"
+_COMMIT_WITHOUT_FLUSH = 1  # SQLite's synchronous=NORMAL
 
 
 @contextmanager
 def locked() -> Iterator[None]:
-    """A transaction that runs alone among those that change the queue.
-
-    One lock serves all projects because blindness spans them, and because a cursor is only sound
-    if tasks become visible in the order of their positions. SQLite has one writer anyway.
-    """
-    with ExitStack() as held:
-        if connection.vendor == "sqlite" and not connection.in_atomic_block:
-            # SQLite's writers poll for their turn, ever more slowly. A file lock wakes them.
-            turn = held.enter_context(Path(f"{connection.settings_dict['NAME']}-turn").open("a"))
-            fcntl.flock(turn, fcntl.LOCK_EX)
-            held.callback(fcntl.flock, turn, fcntl.LOCK_UN)
-        held.enter_context(transaction.atomic())
-        if connection.vendor == "postgresql":
-            with connection.cursor() as cursor:
-                cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_QUEUE_LOCK])
+    """A transaction that runs alone among those that change the queue."""
+    if connection.in_atomic_block:
+        alone = _nested
+    else:
+        alone = _on_sqlite if connection.vendor == "sqlite" else _on_postgresql
+    with alone():
         yield
+
+
+@contextmanager
+def _nested() -> Iterator[None]:
+    with transaction.atomic():
+        if connection.vendor == "postgresql":
+            sql.rows(_TAKE_LOCK)
+        yield
+
+
+@contextmanager
+def _on_postgresql() -> Iterator[None]:
+    with transaction.atomic():
+        sql.rows(f"{_TAKE_LOCK}, set_config('synchronous_commit', 'off', TRUE)")
+        yield
+    # The smallest write there is. Its commit waits for the log, as any ordinary one does.
+    sql.rows("SELECT pg_logical_emit_message(TRUE, 'sevenw', '')")
+
+
+@contextmanager
+def _on_sqlite() -> Iterator[None]:
+    connection.ensure_connection()
+    database, name = connection.connection, connection.settings_dict["NAME"]
+    (usual,) = database.execute("PRAGMA synchronous").fetchone()
+    database.execute(f"PRAGMA synchronous={min(usual, _COMMIT_WITHOUT_FLUSH)}")
+    try:
+        # SQLite's writers poll for their turn, ever more slowly. A file lock wakes them.
+        with Path(f"{name}-turn").open("ab", buffering=0) as turn:
+            fcntl.flock(turn, fcntl.LOCK_EX)
+            try:
+                with transaction.atomic():
+                    yield
+            finally:
+                fcntl.flock(turn, fcntl.LOCK_UN)
+    finally:
+        if connection.connection is database:
+            database.execute(f"PRAGMA synchronous={usual}")
+    if usual > _COMMIT_WITHOUT_FLUSH:
+        # SQLite keeps no lock on its log, so closing this handle takes none away.
+        with Path(f"{Path(name).resolve()}-wal").open("ab", buffering=0) as log:
+            os.fsync(log.fileno())

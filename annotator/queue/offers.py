@@ -21,7 +21,7 @@ def open_tasks(tasks: Sequence[Task]) -> None:
         _add_leads("t.position >= %s", [first])
     elif tasks:
         records.insert(*tasks, position=f"({_BACK_OF_THE_LINE})")
-        _add_leads(f"t.id IN {sql.id_list(task.pk for task in tasks)}", [])
+        _add_leads(f"t.id IN {sql.marks(len(tasks))}", [task.pk for task in tasks])
 
 
 def rejoin(task: Task) -> None:

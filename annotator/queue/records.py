@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Field, Model
+from django.db.models.base import ModelState
 
 from annotator.queue import sql
 
@@ -15,6 +16,10 @@ class Join:
 
     def __init__(self, source: str, *, extra: str = "", **models: type[Model]) -> None:
         self._models = list(models.values())
+        self._attributes = [
+            (model, [field.attname for field in model._meta.concrete_fields])
+            for model in self._models
+        ]
         columns = [
             f'{alias}."{field.column}"'
             for alias, model in models.items()
@@ -28,11 +33,11 @@ class Join:
         for row in sql.rows(self._select + condition, parameters):
             values, instances = list(row), list[Any]()
             for place, column, convert in self._converters:
-                values[place] = convert(values[place], column, database)
-            for model in self._models:
-                count = len(model._meta.concrete_fields)
-                own, values = values[:count], values[count:]
-                instances.append(None if own[0] is None else model.from_db(database.alias, (), own))
+                if values[place] is not None:
+                    values[place] = convert(values[place], column, database)
+            for model, names in self._attributes:
+                own, values = values[: len(names)], values[len(names) :]
+                instances.append(None if own[0] is None else _loaded(model, names, own))
             found.append(instances + values)
         return found
 
@@ -46,6 +51,14 @@ class Join:
             for convert in database.ops.get_db_converters(column)
             + column.get_db_converters(database)
         ]
+
+
+def _loaded(model: type[Model], names: list[str], values: list[Any]) -> Model:
+    """Like from_db(), but built as unpickling builds it: no signal, no descriptor is called."""
+    instance, state = model.__new__(model), ModelState()
+    state.adding, state.db = False, DEFAULT_DB_ALIAS
+    vars(instance).update(zip(names, values, strict=True), _state=state)
+    return instance
 
 
 def insert(*instances: Model, **expressions: str) -> None:

@@ -14,16 +14,10 @@ from annotator.stages.base import Stage
 # for a write to tidy them.
 CURSOR_SLACK = 32
 SPENT_LEADS = 3
+_PAST_EVERY_ID = 2**63 - 1
 
-_CURSOR = (
-    "COALESCE((SELECT position FROM annotator_cursor "
-    "WHERE worker_id = %(worker)s AND stage = %(stage)s), 0)"
-)
-_OPEN = "annotator_task t WHERE t.project_id = %(project)s AND t.stage = %(stage)s AND t.free > 0"
-_LEADS = "annotator_lead l WHERE l.worker_id = %(worker)s AND l.stage = %(stage)s"
-_SITUATION = (
-    f"SELECT NOT {sql.none_in(_LEADS)}, "
-    "(SELECT MIN(expires_at) FROM annotator_assignment WHERE state = 'leased') < %(now)s, "
+_LEASES = (
+    "SELECT (SELECT MIN(expires_at) FROM annotator_assignment WHERE state = 'leased') < %(now)s, "
     "held.id, held.worker_id, held.visit_id, held.stage, held.content_id "
     "FROM (SELECT 1) one LEFT JOIN "
     "(SELECT a.id, a.worker_id, a.visit_id, a.stage, t.content_id, a.claimed_at "
@@ -46,12 +40,16 @@ class Search:
 
     def __init__(self, worker: Worker, stage: Stage) -> None:
         self.worker, self.stage = worker, stage
-        self.who = bars.Who.of(worker)
-        self.parameters = {"worker": worker.pk, "project": worker.project_id, "stage": stage.name}
+        # The worker is a parameter and the rest is spelt out, so that one plan serves everybody.
+        self.who = bars.Who("%(worker)s", "%(person)s")
+        self.parameters = {"worker": worker.pk, "person": worker.person_id}
+        theirs = f"worker_id = %(worker)s AND stage = '{stage.name}'"
+        self._leads = f"annotator_lead l WHERE {theirs}"
+        self._cursor = f"COALESCE((SELECT position FROM annotator_cursor WHERE {theirs}), 0)"
         now = connection.ops.adapt_datetimefield_value(timezone.now())
-        found = sql.rows(_SITUATION, {**self.parameters, "person": worker.person_id, "now": now})
-        self._may_have_leads, self.some_lease_has_expired = map(bool, found[0][:2])
-        leases = [Lease(*row[2:]) for row in found if row[2] is not None]
+        found = sql.rows(_LEASES, {"person": worker.person_id, "now": now})
+        self.some_lease_has_expired = bool(found[0][0])
+        leases = [Lease(*row[1:]) for row in found if row[1] is not None]
         self.held = [
             each for each in leases if (each.worker_id, each.stage) == (worker.pk, stage.name)
         ]
@@ -72,56 +70,53 @@ class Search:
 
     def next_task_id(self) -> int | None:
         """Photos already seen come first, so that each photo uses up as few people as it can."""
-        task_id = (self._by_leads() if self._may_have_leads else None) or self._by_cursor()
-        self._may_have_leads = True  # Taking that task may show a new photo.
-        return task_id
-
-    def count(self, at_most: int) -> int:
-        return len(sql.rows(self._in_line("t.id", ">=", at_most), self.parameters))
-
-    def passed_over(self) -> int | None:
-        """A task that the worker may take but that their cursor has left behind: there is none."""
-        found = sql.rows(self._in_line("t.id", "<", 1), self.parameters)
-        return found[0][0] if found else None
-
-    def _in_line(self, columns: str, to_cursor: str, limit: int) -> str:
-        return (
-            f"SELECT {columns} FROM {_OPEN} AND t.position {to_cursor} {_CURSOR} "
-            f"AND {self.allowed_on_any_photo} ORDER BY t.position LIMIT {int(limit)}"
-        )
-
-    def _by_leads(self) -> int | None:
-        task_on_lead = (
+        on_lead = (
             "SELECT MIN(t.id + 0) FROM annotator_task t WHERE t.photo_id = l.photo_id "
             f"AND t.stage = l.stage AND t.free > 0 AND {self.allowed}"
         )
-        ((lead_id, task_id, beyond_slack),) = sql.rows(
-            f"SELECT live.id, live.task_id, (SELECT l.id FROM {_LEADS} "
-            f"ORDER BY l.id LIMIT 1 OFFSET {SPENT_LEADS}) FROM (SELECT 1) one LEFT JOIN "
-            f"(SELECT l.id, ({task_on_lead}) AS task_id FROM {_LEADS} "
-            f"AND ({task_on_lead}) IS NOT NULL ORDER BY l.id LIMIT 1) live ON 1 = 1",
+        ((lead_id, led_to, beyond_slack, in_line, position, cursor),) = sql.rows(
+            "SELECT live.id, live.task_id, "
+            f"(SELECT l.id FROM {self._leads} ORDER BY l.id LIMIT 1 OFFSET {SPENT_LEADS}), "
+            "first.id, "
+            "COALESCE(first.position, (SELECT MAX(position) + 1 FROM annotator_task), 0), "
+            f"{self._cursor} FROM (SELECT 1) one "
+            f"LEFT JOIN (SELECT l.id, ({on_lead}) AS task_id FROM {self._leads} "
+            f"AND ({on_lead}) IS NOT NULL ORDER BY l.id LIMIT 1) live ON 1 = 1 "
+            "LEFT JOIN annotator_task first "
+            f"ON first.id = CASE WHEN live.id IS NULL THEN ({self._in_line('>=', 1)}) END",
             self.parameters,
         )
         if beyond_slack is not None and (lead_id is None or beyond_slack < lead_id):
-            sql.execute(
-                "DELETE FROM annotator_lead WHERE worker_id = %(worker)s AND stage = %(stage)s"
-                + ("" if lead_id is None else f" AND id < {int(lead_id)}"),
-                self.parameters,
-            )
-        return task_id
+            self._drop_leads(before=lead_id or _PAST_EVERY_ID)
+        if lead_id is None and position - cursor > CURSOR_SLACK:
+            self._move_cursor(position)
+        return led_to or in_line
 
-    def _by_cursor(self) -> int | None:
-        ((task_id, position, cursor),) = sql.rows(
-            "SELECT first.id, COALESCE(first.position, "
-            f"(SELECT MAX(position) + 1 FROM annotator_task), 0), {_CURSOR} FROM (SELECT 1) one "
-            f"LEFT JOIN ({self._in_line('t.id, t.position', '>=', 1)}) first ON 1 = 1",
-            self.parameters,
+    def count(self, at_most: int) -> int:
+        return len(sql.rows(self._in_line(">=", at_most), self.parameters))
+
+    def passed_over(self) -> int | None:
+        """A task that the worker may take but that their cursor has left behind: there is none."""
+        found = sql.rows(self._in_line("<", 1), self.parameters)
+        return found[0][0] if found else None
+
+    def _in_line(self, to_cursor: str, limit: int) -> str:
+        return (
+            f"SELECT t.id FROM annotator_task t WHERE t.project_id = {int(self.worker.project_id)} "
+            f"AND t.stage = '{self.stage.name}' AND t.free > 0 "
+            f"AND t.position {to_cursor} {self._cursor} AND {self.allowed_on_any_photo} "
+            f"ORDER BY t.position LIMIT {int(limit)}"
         )
-        if position - cursor > CURSOR_SLACK:
-            sql.execute(
-                "INSERT INTO annotator_cursor (worker_id, stage, position) "
-                "VALUES (%(worker)s, %(stage)s, %(position)s) "
-                "ON CONFLICT (worker_id, stage) DO UPDATE SET position = excluded.position",
-                {**self.parameters, "position": position},
-            )
-        return task_id
+
+    def _drop_leads(self, *, before: int) -> None:
+        sql.execute(
+            "DELETE FROM annotator_lead WHERE worker_id = %s AND stage = %s AND id < %s",
+            [self.worker.pk, self.stage.name, before],
+        )
+
+    def _move_cursor(self, position: int) -> None:
+        sql.execute(
+            "INSERT INTO annotator_cursor (worker_id, stage, position) VALUES (%s, %s, %s) "
+            "ON CONFLICT (worker_id, stage) DO UPDATE SET position = excluded.position",
+            [self.worker.pk, self.stage.name, position],
+        )

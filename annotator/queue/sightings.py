@@ -25,10 +25,11 @@ def record_photo(person_id: int, content_id: int, *, has_open_tasks: bool = True
 
 
 def record_questions(person_id: int, keys: Iterable[int]) -> None:
-    if pairs := ", ".join(f"({int(person_id)}, {int(key)})" for key in keys):
+    if pairs := [(person_id, key) for key in keys]:
         sql.execute(
-            f"INSERT INTO annotator_questionsighting (person_id, question_key) VALUES {pairs} "
-            "ON CONFLICT DO NOTHING"
+            "INSERT INTO annotator_questionsighting (person_id, question_key) "
+            f"VALUES {', '.join([sql.marks(2)] * len(pairs))} ON CONFLICT DO NOTHING",
+            [value for pair in pairs for value in pair],
         )
 
 
