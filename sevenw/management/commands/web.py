@@ -10,6 +10,7 @@ from gunicorn.app.base import BaseApplication
 from annotator.accounts import setup_link
 from annotator.commands import SevenwCommand
 from sevenw.supervisor import stop_with_supervisor
+from sevenw.turns import Application, taking_turns
 
 THREADS = 4
 
@@ -29,9 +30,9 @@ class _Server(BaseApplication):
             if name in self.cfg.settings:
                 self.cfg.set(name, value)
 
-    def load(self) -> WSGIHandler:
+    def load(self) -> Application:
         get_resolver().url_patterns  # noqa: B018  Import every view once, before forking.
-        return WSGIHandler()
+        return taking_turns(WSGIHandler())
 
 
 class Command(SevenwCommand):
