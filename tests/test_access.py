@@ -195,6 +195,11 @@ def test_the_projects_own_owner_gets_in(records, staff_client):
     assert refused == {}
 
 
+def test_options_is_refused_without_a_server_error(records, owner):
+    routes, api = [r for r in PROJECT_ROUTES if r.pattern.startswith("api/")], api_for(owner)
+    assert {api.options(route.url(records)).status_code for route in routes} == {405}
+
+
 def test_a_reviewer_cannot_do_what_owners_do(records, reviewer_client):
     owners = re.compile(
         r"projects/<slug:project>/(pause|import|export|settings|people/.).*"
