@@ -22,6 +22,7 @@ _NOT_OBJECTS = frozenset(
         left right top bottom front back middle center centre side background foreground
         photo photograph picture image scene shot color colour colors colours kind type sort shape
         size number time day daytime night nighttime morning afternoon evening weather
+        object objects thing things item items part
         taken took shown seen made used worn held parked pictured located visible present very
         """,
     )

@@ -50,8 +50,11 @@ def checked_question(value: object) -> tuple[str, str]:
     """The question as typed, and its type."""
     question = checked_text(value, what="question", max_length=MAX_QUESTION_LENGTH)
     kind = question_type(question)
-    if len(question.split()) < 2:
+    first, *rest = question.casefold().split()
+    if not rest:
         raise Refusal("Write the question in full, so that it makes sense by itself.")
+    if first == rest[0] and first in _TYPE_OF_WORD:  # The page may have typed the first.
+        raise Refusal(f"The question starts with “{first}” twice. Delete one.")
     return question, kind
 
 

@@ -5,6 +5,7 @@ from annotator.progress import unwatched
 from annotator.queue import claims
 from annotator.stages import STAGES
 from sevenw import demo
+from sevenw.reports import card_makers
 
 
 @pytest.mark.django_db
@@ -16,3 +17,4 @@ def test_every_stage_has_work_from_the_start_and_a_restart_adds_nothing():
     assert first["password"] != again["password"]
     worker = project.workers.first()
     assert [stage for stage in STAGES if not claims.count_available(worker, stage)] == []
+    assert "were written by a model" in card_makers.models(project)[0]

@@ -43,14 +43,16 @@ def ambiguity_chart(shares: Result) -> Chart:
             _with_intervals("This project", [shares[part] for part in parts], "share"),
             _published(ambiguity.PUBLISHED, parts),
         ],
-        x_title="In the",
+        x_title="Where the mention is",
         percent=True,
         note=f"{shares['judged']:,} of {shares['sampled']:,} sampled are judged. {_INTERVALS}",
     )
 
 
 def length_charts(table: Result) -> list[Chart]:
-    labels, counts = _binned(table["answer_lengths"], "words", "answers", 1, _LONGEST_ANSWER)
+    published = [{"words": words, "answers": 0} for words in _PUBLISHED_ANSWER_LENGTHS]
+    lengths = [*table["answer_lengths"], *published]
+    labels, counts = _binned(lengths, "words", "answers", 1, _LONGEST_ANSWER)
     by_type = [table["lengths_by_type"][kind] for kind in QUESTION_TYPES]
     return [
         Chart(
@@ -163,7 +165,7 @@ def study_charts(results: Result) -> list[Chart]:
             kind="box",
             x_title="Type",
             y_title="Seconds",
-            note="Quartiles and median. Which is a click on a box, so it does not compare.",
+            note="Quartiles and median. A “which” question is answered by clicking a box.",
         ),
     ]
 

@@ -22,7 +22,6 @@ from sevenw.demo import samples
 USERNAME = "demo"
 # Five to collect under the paper's rules, and one for each condition of a study.
 SAMPLE_ANNOTATORS = 7
-_NOTE = "A sample, written by a model."
 
 
 def set_up(photos: Path | None, progress: Progress) -> dict[str, Any]:
@@ -81,11 +80,11 @@ def _add_samples(project: Project) -> None:
 def _add_question(project: Project, stage: str, pair: dict[str, Any]) -> None:
     question = enter_question(project.photos.get(name__endswith=pair["photo"]), pair)
     if stage != "vote":
-        decisions.accept(question, None, note=_NOTE)
+        decisions.accept(question, None, note=samples.NOTE)
     if "then" in pair:
-        correct(question, pair["then"], None, note=_NOTE)
+        correct(question, pair["then"], None, note=samples.NOTE)
     if stage == "second-look":
-        decisions.send_back(question, stage, None, note=_NOTE)
+        decisions.send_back(question, stage, None, note=samples.NOTE)
     question.ambiguity_seats = 1
     question.study_seats = project.study_seats if stage == "study" else 0
     question.save()

@@ -4,6 +4,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any, NamedTuple
 
+NOTE = "A sample, written by a model."
 _SKIMAGE, _SKLEARN = "scikit-image", "scikit-learn"
 _FOLDERS = {_SKIMAGE: "skimage/data", _SKLEARN: "sklearn/datasets/images"}
 

@@ -8,6 +8,7 @@ from annotator.analysis.agreement import alpha_of_tallies
 from annotator.analysis.ambiguity import ambiguity_shares
 from annotator.analysis.shares import percent
 from annotator.analysis.workers import worker_quality
+from annotator.formats.report import counted
 from annotator.models import Project
 from model.audit import records
 from model.audit.guessers import LABELS
@@ -20,7 +21,10 @@ def agreement(project: Project) -> list[str]:
     overall, ambiguity = acceptance_by_type(project)["overall"], ambiguity_shares(project)
     sentences = ["No question was put to a vote here."]
     if overall["decided"]:
-        sentences = [f"{overall['passed']:,} of {overall['decided']:,} questions passed the vote."]
+        sentences = [
+            f"{overall['passed']:,} of {overall['decided']:,} questions passed, "
+            "by the vote or by a reviewer's decision."
+        ]
         alpha = _alpha(project)
         sentences.append(
             "Agreement cannot be measured: no question had two votes, or all votes were alike."
@@ -29,8 +33,9 @@ def agreement(project: Project) -> list[str]:
         )
     if ambiguity["judged"]:
         sentences.append(
-            f"In {ambiguity['judged']:,} judgements, {percent(ambiguity['question']['share'])} of "
-            f"questions and {percent(ambiguity['answer']['share'])} of answers were ambiguous."
+            f"In {counted(ambiguity['judged'], 'judgement')}, "
+            f"{percent(ambiguity['question']['share'])} of questions "
+            f"and {percent(ambiguity['answer']['share'])} of answers were ambiguous."
         )
     return [" ".join(sentences)]
 

@@ -10,6 +10,7 @@ from annotator.models import Assignment, Project, Question, Worker
 from mturk.models import Entry
 from mturk.money import show
 from mturk.wages import hourly_pay
+from sevenw.demo import samples
 from sevenw.reports.markdown import escaped, grid
 
 _LICENCES_SHOWN = 20
@@ -41,10 +42,13 @@ def people(project: Project) -> list[str]:
 
 
 def models(project: Project) -> list[str]:
+    if project.decisions.filter(note=samples.NOTE).exists():
+        return ["The demo's sample questions, counted as imported above, were written by a model."]
     if not (hardening := project.hardening):
         return [
-            "No question, answer or box here is recorded as made by a model. Writers of wrong "
-            "answers may have started from suggested answers to other questions."
+            "No question, answer or box here is recorded as made by a model; how imported ones "
+            "were made is not recorded. Writers of wrong answers may have started from suggested "
+            "answers to other questions."
         ]
     questions = project.questions.accepted().values_list("wrong_answers", "borrowed_answers")
     chosen = sum(len(set(wrong) & set(borrowed)) for wrong, borrowed in questions.iterator())

@@ -4,7 +4,7 @@ import pytest
 
 from annotator.errors import Refusal
 from annotator.text import checked_text, comparable, in_house_style
-from annotator.wording import question_type
+from annotator.wording import checked_question, question_type
 
 
 @pytest.mark.parametrize(
@@ -87,3 +87,9 @@ def test_real_questions_get_their_published_type(dataset_dir):
     assert [question_type(each["question"]) for each in records] == [
         each["type"] for each in records
     ]
+
+
+def test_a_question_word_typed_after_the_pages_own_is_turned_back():
+    with pytest.raises(Refusal, match="“which” twice"):
+        checked_question("Which which part is used to smell?")
+    assert checked_question("Which witch is green?")[1] == "which"

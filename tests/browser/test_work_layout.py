@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from annotator.instructions import guide
 from annotator.stages import STAGES
-from tests.browser.workplace import PHONE, drag, link, wait_for_home, with_questions
+from tests.browser.workplace import PHONE, drag, link, open_stage, wait_for_home, with_questions
 
 SHOW_EXAMPLE = """async (options) => {
     const { showExample } = await import("/static/annotator/work/work.js");
@@ -61,3 +61,11 @@ def test_every_task_page_is_within_its_budget(page, live_server, project):
         loaded = {path for path in paths if path.endswith((".js", ".css"))}
         assert f"/static/annotator/work/stages/{stage}.js" in loaded
         assert sum(map(gzipped, loaded)) < BUDGET_BYTES
+
+
+def test_a_small_phone_shows_the_whole_vote_without_scrolling(new_page, live_server, project):
+    page = new_page(**{**PHONE, "viewport": {"width": 375, "height": 667}})
+    open_stage(page, live_server, with_questions(project), "vote")
+    good = page.get_by_role("button", name="Good").bounding_box()
+    skip = page.get_by_role("button", name="Skip").bounding_box()
+    assert good["y"] + good["height"] <= min(667, skip["y"])

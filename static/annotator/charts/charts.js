@@ -60,8 +60,10 @@ function dataset(spec, series, colour, index) {
     };
   }
   const box = (value, place) => (value == null ? null : [series.q1[place], series.q3[place]]);
-  const data = spec.kind === "box" ? series.values.map(box) : series.values;
-  return { ...shared, data, borderRadius: 3, borderSkipped: spec.kind === "box" ? false : "start", maxBarThickness: 44 };
+  // Down a list of names, a bar with no partner sits level with its name.
+  const bar = (value) => (spec.horizontal && value === 0 && !series.high.length ? null : value);
+  const data = series.values.map(spec.kind === "box" ? box : bar);
+  return { ...shared, data, skipNull: spec.horizontal, borderRadius: 3, borderSkipped: spec.kind === "box" ? false : "start", maxBarThickness: 44 };
 }
 
 function scales(spec, colour) {
@@ -74,14 +76,14 @@ function scales(spec, colour) {
   });
   const type = spec.logarithmic ? "logarithmic" : "linear";
   const plain = formatter({}, 0);
-  const powerOfTen = (value) => (Number.isInteger(Math.log10(value)) ? plain(value) : null);
+  const roundNumber = (value, _, ticks) => ((ticks.at(-1).value < 100 ? /^[125]0*$/ : /^10*$/).test(value) ? plain(value) : null);
   const drawn = spec.series.flatMap((series) => [...series.values, ...series.high]).filter((value) => value != null);
   const highest = Math.max(...drawn);
   const values = axis(
     spec.y_title,
     { type, beginAtZero: spec.kind !== "line", suggestedMax: highest, max: spec.percent && highest > 0.9 && highest <= 1 ? 1 : undefined },
     {
-      callback: spec.logarithmic ? powerOfTen : formatter(spec, 0),
+      callback: spec.logarithmic ? roundNumber : formatter(spec, 0),
       precision: !spec.percent && drawn.every(Number.isInteger) ? 0 : undefined,
     },
   );
@@ -91,7 +93,7 @@ function scales(spec, colour) {
   };
   const labels =
     spec.kind === "line"
-      ? axis(spec.x_title, { type }, { precision: 0, callback: spec.logarithmic ? powerOfTen : plain })
+      ? axis(spec.x_title, { type }, { precision: 0, callback: spec.logarithmic ? roundNumber : plain })
       : axis(spec.horizontal ? "" : spec.x_title, { grid: { display: false } }, { callback: shortened, autoSkip: spec.labels.length > 20 });
   return spec.horizontal ? { x: values, y: labels } : { x: labels, y: values };
 }
