@@ -24,6 +24,9 @@ def add_annotator(
     name = checked_text(name, what="name", max_length=MAX_NAME_LENGTH)
     with locked():
         worker = _worker(project, market="", key=name.casefold(), name=name, simulated=simulated)
+        if simulated and not worker.simulated:
+            worker.simulated = True
+            worker.save(update_fields=["simulated"])
         if stages is not None:
             limit_to_stages(worker, stages)
         return worker, issue_token(worker)

@@ -37,6 +37,7 @@ class Edition:
     folder: ExportFolder
     progress: Progress
     missing_photos: int = 0
+    unlicensed_photos: int = 0
 
     @property
     def header(self) -> dict[str, Any]:
@@ -53,6 +54,7 @@ class Edition:
                 self.progress("Writing the export", done, total)
                 done += len(batch)
                 rows: Any = batch
+                self.unlicensed_photos += sum(not row["licence"] for row in rows)
                 _, *lines = csv_chunks([row[name] for name in EXPORTED_COLUMNS] for row in rows)
                 file.writelines(lines)
                 jpegs = [pool.submit(_jpeg, each) if each["sha256"] else None for each in batch]

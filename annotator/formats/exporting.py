@@ -135,6 +135,11 @@ def _notes(edition: Edition, *, again: bool) -> list[str]:
         notes.append("It is marked unchecked: no person looked at the replaced wrong answers.")
     if edition.missing_photos:
         notes.append(f"It lacks {counted(edition.missing_photos, 'photo')}, not yet imported.")
+    if edition.unlicensed_photos and snapshot.facts["licence"]:
+        notes.append(
+            f"No licence is recorded for {counted(edition.unlicensed_photos, 'photo')}. "
+            "`import_images --metadata` records them."
+        )
     removals = snapshot.project.decisions.filter(
         action=Decision.Action.REMOVE_PHOTO, undone_at=None, created_at__gt=snapshot.created_at
     )

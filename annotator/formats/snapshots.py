@@ -57,8 +57,8 @@ def take_snapshot(project: Project, *, name: str, licence: str, progress: Progre
         if project.snapshots.filter(name=name).exclude(sha256=sha256).exists():
             raise Conflict.at(
                 "name",
-                f"There is already a snapshot “{name}”, and the dataset has changed since. "
-                "Choose another name, or write that snapshot again.",
+                f"There is already a snapshot “{name}”, and the dataset, its card or its licence "
+                "has changed since. Choose another name, or write it again with --snapshot.",
             )
         stored_as = f"snapshots/{sha256}.jsonl.gz"
         records = twin.records if twin else default_storage.save(stored_as, File(file))

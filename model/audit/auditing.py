@@ -8,6 +8,7 @@ from typing import Any
 from annotator.advice.counting import CHANCE
 from annotator.errors import Refusal
 from annotator.models import Project, Split
+from annotator.models import Question as StoredQuestion
 from annotator.progress import Progress, unwatched
 from annotator.wording import WRONG_CHOICES
 from model import snapshots
@@ -52,10 +53,15 @@ def audit(project: Project, *, progress: Progress = unwatched) -> dict[str, Any]
         counts = {
             split: sum(len(each[split]) for each in splits.values()) for split in Split.values
         }
+        waiting = project.questions.filter(state=StoredQuestion.State.CHECKING).count()
+        remedy = (
+            f"{waiting:,} more are waiting for their second look."
+            if waiting
+            else "Splits belong to photos, so collect or import questions on more photos."
+        )
         raise Refusal(
             "An audit needs accepted questions of one task in both the train and the test split, "
-            f"and there are {counts['train']} in train and {counts['test']} in test. Splits "
-            "belong to photos, so collect or import questions on more photos."
+            f"and there are {counts['train']} in train and {counts['test']} in test. {remedy}"
         )
     telling = [question for split in splits["telling"].values() for question in split]
     embed = _embedding(telling, notes, progress)

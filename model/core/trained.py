@@ -45,6 +45,11 @@ class TrainedModel:
         """The start of the SHA-256 of the backbone's weights; empty if the model uses none."""
         return self.model.facts.get("backbone_digest", "")
 
+    @property
+    def encoder(self) -> str:
+        """The one that a scorer came to use; empty for other models."""
+        return self.model.facts.get("encoder", "")
+
     def weights_digest(self) -> str:
         """Equal for two runs exactly when their trained weights are, bit for bit."""
         digest = hashlib.sha256()

@@ -60,6 +60,13 @@ class Run(models.Model):
         return row_label(self.model, self.inputs)
 
     @property
+    def image_network(self) -> str:
+        """What made its image features; empty if it read none."""
+        if not self.backbone_digest:
+            return ""
+        return self.environment.get("encoder") or self.settings["backbone"]
+
+    @property
     def state(self) -> str:
         return self.job.state if self.job else GpuJob.State.DONE
 

@@ -51,7 +51,7 @@ def _activity(project: Project) -> dict[str, Any]:
 @owner_page
 def start(request: StaffRequest, project: Project) -> HttpResponse:
     tasks = runs.tasks_with_questions(project)
-    latest = project.runs.exclude(backbone_digest="").order_by("pk").last()
+    latest = project.runs.exclude(backbone_digest="").exclude(model="scorer").order_by("pk").last()
     initial = {"task": next(iter(tasks), None)}
     if latest:
         initial["backbone"] = latest.settings["backbone"]

@@ -57,7 +57,7 @@ def _trained(attempt: Attempt) -> TrainedModel:
             val_accuracy=trained.val_accuracy,
             weights_digest=trained.weights_digest(),
             backbone_digest=trained.backbone_digest,
-            environment=_environment(trained.device),
+            environment=_environment(trained.device) | {"encoder": trained.encoder},
         )
     return trained
 

@@ -22,12 +22,12 @@ def dataset_card(project: Project, facts: dict[str, Any]) -> str:
 
     sections = {
         "Contents": _contents(project, facts),
-        "Rules": _rules(facts),
+        "Rules": _rules(facts, hardened=bool(project.hardening)),
         "Who made it": with_sources(card_makers.people),
         "Parts made by a model": card_makers.models(project),
         "Pay": with_sources(card_makers.pay),
         "Agreement": with_sources(card_checks.agreement),
-        "Guessing without the photo": card_checks.audit(project),
+        "Guessing without the photo": with_sources(card_checks.audit),
         "Human and model scores": card_checks.scores(project),
         "Licences and credit": card_makers.licences(project, facts["licence"]),
     }
@@ -80,7 +80,7 @@ def _contents(project: Project, facts: dict[str, Any]) -> list[str]:
     ]
 
 
-def _rules(facts: dict[str, Any]) -> list[str]:
+def _rules(facts: dict[str, Any], *, hardened: bool) -> list[str]:
     rules = facts["rules"]
     test_percent = 100 - rules["train_percent"] - rules["val_percent"]
 
@@ -107,6 +107,12 @@ def _rules(facts: dict[str, Any]) -> list[str]:
         ]
         for each in facts["rules_applied"]
     ]
+    if hardened:
+        return [
+            grid(today),
+            "The questions were accepted in the project that was hardened: see Agreement for "
+            "their votes, and Parts made by a model for the check on replaced wrong answers.",
+        ]
     return [
         grid(today),
         "Each question keeps the rules it entered under. Imported splits are kept, and questions "

@@ -32,11 +32,15 @@ def people(project: Project) -> list[str]:
     )
     groups = [counted(count, f"{kind} annotator") for kind, count in sorted(kinds.items())]
     brought = questions["total"] - questions["written"]
-    origin = "copied from the project that was hardened" if project.hardening else "imported"
+    origin = (
+        "copied from the project that was hardened"
+        if project.hardening
+        else "imported, and to be credited to their source"
+    )
     return [
         f"- Annotators whose work counts: {', '.join(groups) or 'none in this project'}.\n"
         f"- Questions written in this project: {questions['written']:,}.\n"
-        f"- Questions {origin}, and to be credited to their source: {brought:,}.\n"
+        f"- Questions {origin}: {brought:,}.\n"
         f"- Questions on which a reviewer decided: {questions['decided']:,}."
     ]
 
@@ -55,7 +59,8 @@ def models(project: Project) -> list[str]:
     looked = (
         "No person has checked them."
         if project.unchecked
-        else "A person who saw the photo checked each before it counted."
+        else "An annotator who saw the photo checked each before it counted. Any that they found "
+        "true were written again, and are not in that number."
     )
     return [
         f"This is a hardened copy of {escaped(hardening['source'])}: {hardening['kept']:,} of its "

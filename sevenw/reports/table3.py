@@ -203,7 +203,7 @@ def _notes(
     for task, snapshot in latest.items():
         if guesser := snapshot.baselines["test"].get("blind_guesser"):
             notes.append(f"Best blind guesser for {task}: {guesser}.")
-    backbones = {each.run.settings["backbone"] for each in scored if each.run.backbone_digest}
+    backbones = {each.run.image_network for each in scored} - {""}
     if backbones:
         notes.append(f"Image features: {', '.join(sorted(backbones))}.")
     if any(row["partial"] for row in rows):

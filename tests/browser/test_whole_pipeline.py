@@ -127,7 +127,7 @@ def test_photos_become_a_dataset_and_a_model(new_page, live_server, transactiona
     files = [photo.path for photo in PHOTOS if photo.name in dict(SCRIPT.keys())]
     command("import_images", "scenes", *files, "--metadata", sheet)
     project = Project.objects.get()
-    added = command("add_annotator", "scenes", *(f"Simulated {n}" for n in range(5)))
+    added = command("add_annotator", "scenes", *(f"Simulated {n}" for n in range(5)), "--simulated")
     writer, *voters, blind = [
         (new_page(), live_server, SimpleNamespace(project=project, token=each["token"]))
         for each in added

@@ -15,12 +15,18 @@ class Command(SevenwCommand):
         parser.add_argument("project")
         parser.add_argument("names", nargs="+", metavar="name")
         parser.add_argument("--stages", help="limit them to these stages, such as vote,ground")
+        parser.add_argument(
+            "--simulated", action="store_true", help="they are programs; pages and exports say so"
+        )
 
     def run(self, **options: Any) -> list[dict[str, str]]:
         project = get_project(options["project"])
         stages = None if options["stages"] is None else options["stages"].split(",")
         with locked():
-            added = [add_annotator(project, name, stages=stages) for name in options["names"]]
+            added = [
+                add_annotator(project, name, stages=stages, simulated=options["simulated"])
+                for name in options["names"]
+            ]
         return [
             {"name": worker.name, "token": token, "link": personal_link(project, token)}
             for worker, token in added

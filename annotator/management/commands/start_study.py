@@ -20,12 +20,14 @@ class Command(SevenwCommand):
         )
 
     def run(self, **options: Any) -> dict[str, Any]:
-        project = get_project(options["project"])
-        return start_study(project, size=options["size"], progress=self.progress)
+        project, self.size = get_project(options["project"]), options["size"]
+        return start_study(project, size=self.size, progress=self.progress)
 
     def describe(self, result: dict[str, Any]) -> str:
         types = ", ".join(f"{count:,} {kind}" for kind, count in result["by_type"].items() if count)
         sample = f"Questions in the study: {result['questions']:,} ({types})."
+        if result["added"] and result["questions"] < self.size:
+            sample += " The test split has no more that can be studied."
         if not result["added"]:
             return f"{sample}\nNone was added: that takes a larger --size and test questions left."
         return (

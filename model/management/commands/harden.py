@@ -43,4 +43,5 @@ class Command(SevenwCommand):
                 f"{waiting:,} questions count only after a second look. "
                 f"`add_annotator {name} NAME` gives someone a link."
             )
-        return "\n".join([*lines, f"`audit {name}` shows what is still given away."])
+        when = "After that, " if waiting else ""
+        return "\n".join([*lines, f"{when}`audit {name}` shows what is still given away."])

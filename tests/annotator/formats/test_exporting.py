@@ -39,7 +39,7 @@ def test_a_name_stands_for_one_dataset(imported, export):
     assert files_in(export()) == files_in(export()) and imported.snapshots.count() == 1
     export("--name", "1.0")
     add_accepted(add_photo(imported))
-    with pytest.raises(CommandError, match="the dataset has changed since"):
+    with pytest.raises(CommandError, match="has changed since"):
         export("--name", "1.0")
     with pytest.raises(CommandError, match=r"no snapshot “2.0”.*1\.0"):
         export("--snapshot", "2.0")
@@ -124,3 +124,14 @@ def test_photos_leave_upright_and_without_their_position(project, tmp_path, expo
     jpegs += [pq.read_table(path)["image"][0]["bytes"].as_py() for path in out.glob("data/*")]
     (photo,) = (Image.open(io.BytesIO(jpeg)) for jpeg in jpegs)
     assert photo.size == (120, 160) and not photo.getexif()
+
+
+def test_a_licensed_export_says_when_photos_have_no_licence(project, tmp_path):
+    add_accepted(add_photo(project))
+
+    def notes():
+        return command("export_dataset", "pets", str(tmp_path), "--licence", "CC0-1.0")["notes"]
+
+    assert "No licence is recorded for 1 photo." in notes()[0]
+    project.photos.update(licence="CC0")
+    assert notes() == []

@@ -54,6 +54,8 @@ def test_replacements_count_only_after_a_second_look(flawed):
     assert "second look" in printed("harden", "pets", "hard")
     hard = Project.objects.get(slug="hard")
     assert not hard.unchecked and not hard.questions.accepted().exists()
+    with pytest.raises(CommandError, match="waiting for their second look"):
+        command("audit", "hard")
     looker, writer = add_workers(hard, 2)
 
     passed = do(looker, "second-look").task.question

@@ -2,6 +2,7 @@ import json
 from decimal import Decimal
 
 import pytest
+from django.core.management import call_command
 
 from annotator import people
 from annotator.formats.exporting import export_dataset
@@ -127,3 +128,13 @@ def test_a_hardened_copy_says_what_a_model_made_and_who_made_the_rest(
         "unchecked" in json.loads((tmp_path / "dataset_v7w_telling.json").read_text()),
     ]
     assert marks == [unchecked] * 5
+
+
+def test_a_script_can_be_marked_as_simulated_after_its_work(project, card):
+    add_photo(project)
+    team = add_workers(project, 5)
+    finish(team)
+    project.workers.update(simulated=False)
+    assert "**Simulated.**" not in card(project)[""]
+    call_command("add_annotator", "pets", team[0].name, "--simulated")
+    assert "**Simulated.**" in card(project)[""]
