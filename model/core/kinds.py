@@ -19,6 +19,13 @@ KINDS = {
     "scorer": Kind(
         "Scorer",
         "model.core.scorer:Scorer",
-        {"input_dropout": 0.3, "averaging": 0.99, "weight_decay": 0.1, "clip": 0.0, "patience": 4},
+        {
+            "hidden_size": 512,
+            "lr": 1e-3,
+            "epochs": 30,
+            "input_dropout": 0.3,
+            "weight_decay": 0.1,
+            "clip": 0.0,
+        },
     ),
 }
