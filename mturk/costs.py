@@ -26,7 +26,8 @@ class StageCost:
 
 
 def entries_of(project: Project, *, live: bool) -> QuerySet[Entry]:
-    return Entry.objects.filter(project=project, live=live)
+    # SQLite cannot look up a bare `WHERE live` in an index.
+    return Entry.objects.filter(project=project, live__in=[live])
 
 
 def by_stage(project: Project, *, live: bool) -> list[StageCost]:

@@ -16,6 +16,7 @@ from annotator.stages import STAGES, stage_named
 from mturk.bonuses import bonuses_of
 from mturk.budget import locked, position
 from mturk.connect import market_at
+from mturk.costs import entries_of
 from mturk.markets import MARKETS
 from mturk.models import Bonus, Entry, Submission
 from mturk.money import ZERO, read_amount, show, to_cents
@@ -71,7 +72,7 @@ class TopUp:
 
 
 def paid_work(project: Project, stage: str, *, live: bool, market: str | None) -> list[Work]:
-    entries = Entry.objects.filter(project=project, live=live, stage=stage, market__in=MARKETS)
+    entries = entries_of(project, live=live).filter(stage=stage, market__in=MARKETS)
     timed = Q(seconds__gt=0)
     latest = entries.filter(timed).order_by("-pk").values_list("seconds", flat=True)
     if not (times := [each for each in latest[:VISITS_FOR_THE_MEDIAN] if each]):

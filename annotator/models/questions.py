@@ -126,7 +126,15 @@ class Question(models.Model):
         constraints = [models.UniqueConstraint(fields=["project", "qa_id"], name="one_qa_id")]
         indexes = [
             models.Index(fields=["project", "state", "type"], name="question_funnel"),
-            models.Index(fields=["photo", "state"], name="question_on_photo"),
+            models.Index(fields=["photo", "state", "type", "qa_id"], name="question_on_photo"),
+            models.Index(
+                # Finds the study's sample, and counts what was made here, without reading rows.
+                fields=[
+                    *("project", "state", "study_seats", "type", "qa_id"),
+                    *("author", "votes_needed", "needs_wrong_choices"),
+                ],
+                name="question_origin",
+            ),
             models.Index(fields=["project", "qa_id"], condition=DISPUTED, name="question_disputed"),
         ]
 

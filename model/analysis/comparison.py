@@ -65,7 +65,7 @@ def difference(base: Run, other: Run) -> dict[str, Any]:
     on_test = Prediction.objects.filter(evaluation__split="test").values_list("qa_id", "credit")
     first, second = (dict(on_test.filter(evaluation__run=run)) for run in (base, other))
     shared = first.keys() & second.keys()
-    in_test = Question.objects.filter(project=base.project, photo__split="test")
+    in_test = Question.objects.filter(photo__in=base.project.photos.filter(split="test"))
     photos = dict(in_test.values_list("qa_id", "photo")) if shared else {}
     gains = defaultdict(list)
     for qa_id in shared:

@@ -81,7 +81,7 @@ def _predictions(run: Run | None, only: Collection[int]) -> dict[int, dict[str, 
     if run is None or not only:
         return {}
     rows = Prediction.objects.filter(evaluation__run=run, evaluation__split="test")
-    studied = run.project.questions.filter(study_seats__gt=0).values("qa_id")
+    studied = run.project.questions.accepted().filter(study_seats__gt=0).values("qa_id")
     return {
         qa_id: {"choice": choice, "credit": credit}
         for qa_id, choice, credit in rows.filter(qa_id__in=studied).values_list(

@@ -19,8 +19,11 @@ from mturk.status import submissions_of
 @owner_page
 def submissions(request: StaffRequest, project: Project) -> HttpResponse:
     show, search = request.GET.get("show", ""), request.GET.get("q", "")
+    matches = submissions_of(project, show=show, search=search)
+    page = page_of(request, matches.values_list("pk", flat=True))  # Ids sort far faster than rows.
     context = {
-        "page": page_of(request, submissions_of(project, show=show, search=search)),
+        "page": page,
+        "submissions": matches.filter(pk__in=list(page)),
         "choices": [("", "All"), ("waiting", "Waiting for you"), *Submission.Status.choices],
         "show": show,
         "search": search,

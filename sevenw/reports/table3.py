@@ -9,7 +9,7 @@ from django.db.models import Count
 
 from annotator.analysis.shares import estimate
 from annotator.analysis.study import study_results
-from annotator.models import Project
+from annotator.models import Project, Question
 from annotator.wording import POINTING_TYPE, QUESTION_TYPES, TELLING_TYPES
 from model.core.kinds import KINDS
 from model.core.settings import TASKS
@@ -78,7 +78,8 @@ def _test_mix(project: Project, latest: Mapping[str, Snapshot]) -> dict[str, int
         if task in latest:
             mix |= {kind: n for kind, (_, n) in latest[task].baselines["test"]["chance"].items()}
         else:
-            in_test = project.questions.accepted().filter(photo__split="test", type__in=TYPES[task])
+            photos = project.photos.filter(split="test")
+            in_test = Question.objects.accepted().filter(photo__in=photos, type__in=TYPES[task])
             mix |= dict(in_test.values_list("type").annotate(Count("pk")))
     return mix
 
