@@ -56,9 +56,11 @@ def insert(
                 for row in rows:
                     copy.write_row(row + rest)
         else:
-            places = ", ".join(["%s"] * (len(columns) + len(rest)))
-            statement = f"INSERT INTO {model._meta.db_table} ({names}) VALUES ({places})"
-            cursor.executemany(statement, [row + rest for row in rows])
+            # What all rows share is spelt out, since binding it to each is a large part of the cost.
+            literal: Any = connection.schema_editor().quote_value
+            values = ["%s"] * len(columns) + [literal(each).replace("%", "%%") for each in rest]
+            statement = f"INSERT INTO {model._meta.db_table} ({names}) VALUES ({', '.join(values)})"
+            cursor.executemany(statement, list(rows))
 
 
 def update(model: type[Model], columns: Sequence[str], rows: Sequence[tuple[Any, ...]]) -> None:

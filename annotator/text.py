@@ -15,6 +15,7 @@ _NUMBERS = {word: value for value, word in enumerate(_SMALL_NUMBERS.split())} | 
     word: 10 * value for value, word in enumerate(_TENS.split(), start=2)
 }
 _SCALES = {"hundred": 100, "thousand": 1000}
+_NUMBER_WORDS = {*_NUMBERS, *_SCALES}
 # A sign or separator inside a number is part of its meaning: 2.5 is not 25.
 _NUMERAL = re.compile(r"((?:(?<!\w)-)?\d+(?:[.:/]\d+)*)")
 _THOUSANDS_COMMA = re.compile(r"(?<=\d),(?=\d{3}\b)")
@@ -49,7 +50,7 @@ def words(text: str) -> list[str]:
         if place % 2:
             tokens.append(part)
         else:
-            tokens += "".join(" " if _is_punctuation(mark) else mark for mark in part).split()
+            tokens += part.translate(_BLANKED_PUNCTUATION).split()
     # A final "a" is a letter, not an article: "Gate A".
     return _with_digits([word for word in tokens[:-1] if word not in _ARTICLES] + tokens[-1:])
 
@@ -73,11 +74,21 @@ def in_house_style(choice: str) -> str:
     return f"{text.strip().capitalize()}."
 
 
-def _is_punctuation(mark: str) -> bool:
-    return mark != "%" and unicodedata.category(mark)[0] in "PC"
+class _BlankedPunctuation(dict[int, str]):
+    """A table for str.translate that fills itself as it meets characters."""
+
+    def __missing__(self, code: int) -> str:
+        mark = chr(code)
+        self[code] = " " if mark != "%" and unicodedata.category(mark)[0] in "PC" else mark
+        return self[code]
+
+
+_BLANKED_PUNCTUATION = _BlankedPunctuation()
 
 
 def _with_digits(tokens: list[str]) -> list[str]:
+    if _NUMBER_WORDS.isdisjoint(tokens):
+        return tokens
     result: list[str] = []
     number: int | None = None  # what the last words spelt, while more may follow
     for place, word in enumerate(tokens):

@@ -75,16 +75,16 @@ class JsonFile:
 
 
 class JsonList:
-    """A list that is filled on disk, one record a line."""
+    """A list that is filled on disk, a line for each batch of records."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self.file, self.length = file, 0
 
     def extend(self, records: Iterable[Any]) -> None:
-        if lines := list(map(_encode, records)):
+        if batch := list(records):
             self.file.write(b",\n" if self.length else b"\n")
-            self.file.write(",\n".join(lines).encode())
-            self.length += len(lines)
+            self.file.write(_encode(batch)[1:-1].encode())
+            self.length += len(batch)
 
 
 @contextmanager
