@@ -2,7 +2,7 @@
 
     python -m venv /tmp/turkle && /tmp/turkle/bin/pip install turkle==3.1.0 gunicorn
     python -m benchmarks.throughput --turkle /tmp/turkle [--postgres]
-    python -m benchmarks.throughput --annotators 500 --think 5 --seconds 60
+    python -m benchmarks.throughput --annotators 500 --think 10 --seconds 30
 
 A cycle is "submit an answer, get the next task". Simulated annotators run in this process, on the
 same cores as the server.

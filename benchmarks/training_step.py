@@ -183,6 +183,7 @@ if __name__ == "__main__":
     parser.add_argument("--steps", type=int, default=5, help="with --memory; an epoch is 547")
     options = parser.parse_args()
     if options.memory:
+        options.memory.mkdir(parents=True, exist_ok=True)
         train_in_limited_memory(options.memory, options.steps)
     else:
         compare(choose_device(options.device), options.rounds)
