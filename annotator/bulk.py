@@ -56,7 +56,7 @@ def insert(
                 for row in rows:
                     copy.write_row(row + rest)
         else:
-            # What all rows share is spelt out, since binding it to each is a large part of the cost.
+            # What all rows share is spelt out, which is cheaper than binding it to each.
             literal: Any = connection.schema_editor().quote_value
             values = ["%s"] * len(columns) + [literal(each).replace("%", "%%") for each in rest]
             statement = f"INSERT INTO {model._meta.db_table} ({names}) VALUES ({', '.join(values)})"
