@@ -25,7 +25,7 @@ def test_charts_are_drawn_and_their_data_downloads(page, open_page, project, ass
     finish(add_workers(project, 5), ["study-image"])
 
     open_page("charts/")
-    assert page.evaluate(DRAWN, "answer-lengths") == [0, 1]
+    assert page.evaluate(DRAWN, "answer-lengths") == [0, 1, 0]
     with page.expect_download() as download:
         page.get_by_role("link", name="Download CSV of Answer lengths").click()
     rows = list(csv.reader(download.value.path().read_text("utf-8-sig").splitlines()))
