@@ -84,11 +84,16 @@ def position(project: Project, *, live: bool) -> Position:
         + total(owed, "listing__batch__reward", "listing__batch__fee")
         + total(bonuses, "amount", "fee")
     )
-    spent = total(Entry.objects.filter(project=project, live=live), "amount", "fee")
+    spent = total(entries_of(project, live=live), "amount", "fee")
     account = account_of(project)
     return Position(
         account.budget, spent, promised, currency_in_use(project, live=live) or account.currency
     )
+
+
+def entries_of(project: Project, *, live: bool) -> QuerySet[Entry]:
+    # SQLite cannot look up a bare `WHERE live` in an index.
+    return Entry.objects.filter(project=project, live__in=[live])
 
 
 def total(rows: QuerySet, *columns: str) -> Decimal:
@@ -101,7 +106,7 @@ def currency_in_use(project: Project, *, live: bool) -> str | None:
     published = Batch.objects.filter(
         project=project, live=live, listings__state__in=[*Listing.ON_OFFER, Listing.State.CLOSED]
     )
-    for rows in (Entry.objects.filter(project=project, live=live), published):
+    for rows in (entries_of(project, live=live), published):
         for currency in rows.values_list("currency", flat=True)[:1]:
             return currency
     return None

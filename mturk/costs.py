@@ -10,8 +10,7 @@ from django.db.models import Q, QuerySet, Sum
 
 from annotator.models import Assignment, Project, Question
 from annotator.stages import STAGES
-from mturk.budget import total
-from mturk.models import Entry
+from mturk.budget import entries_of, total
 from mturk.money import ZERO, to_cents
 
 SHARE = Decimal("0.0001")
@@ -23,11 +22,6 @@ class StageCost:
     pay: Decimal
     fees: Decimal
     total: Decimal
-
-
-def entries_of(project: Project, *, live: bool) -> QuerySet[Entry]:
-    # SQLite cannot look up a bare `WHERE live` in an index.
-    return Entry.objects.filter(project=project, live__in=[live])
 
 
 def by_stage(project: Project, *, live: bool) -> list[StageCost]:

@@ -14,9 +14,8 @@ from annotator.errors import Conflict
 from annotator.models import Project, User
 from annotator.stages import STAGES, stage_named
 from mturk.bonuses import bonuses_of
-from mturk.budget import locked, position
+from mturk.budget import entries_of, locked, position
 from mturk.connect import market_at
-from mturk.costs import entries_of
 from mturk.markets import MARKETS
 from mturk.models import Bonus, Entry, Submission
 from mturk.money import ZERO, read_amount, show, to_cents

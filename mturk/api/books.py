@@ -7,7 +7,7 @@ from drf_spectacular.utils import OpenApiParameter
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from mturk import budget, costs, jobs, piece_rates, wages
+from mturk import budget, jobs, piece_rates, wages
 from mturk.api import serializers as shapes
 from mturk.api.base import CrowdsView, described
 from mturk.status import books_of
@@ -29,7 +29,7 @@ class Ledger(CrowdsView):
     @described(shapes.EntryReply(many=True), parameters=[BOOKS])
     def get(self, request: Request, project: str) -> Response:
         """Oldest first."""
-        entries = costs.entries_of(self.project, live=is_live(request))
+        entries = budget.entries_of(self.project, live=is_live(request))
         return self.paged(entries.order_by("pk"), shapes.EntryReply)
 
 

@@ -44,7 +44,7 @@ def ledger(request: StaffRequest, project: Project) -> HttpResponse:
         "live": live,
         "books": books_of(project, live=live),
         "form": form,
-        "page": page_of(request, costs.entries_of(project, live=live).order_by("-pk"), 25),
+        "page": page_of(request, budget.entries_of(project, live=live).order_by("-pk"), 25),
     }
     return render(request, "mturk/ledger.html", context)
 

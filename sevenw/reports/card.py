@@ -99,6 +99,12 @@ def _rules(facts: dict[str, Any], *, hardened: bool) -> list[str]:
         ["People for each study question", str(rules["study_seats"])],
         ["Train, val, test", f"{rules['train_percent']}, {rules['val_percent']}, {test_percent}%"],
     ]
+    if hardened:
+        return [
+            grid(today),
+            "The questions were accepted in the project that was hardened: see Agreement for "
+            "their votes, and Parts made by a model for the check on replaced wrong answers.",
+        ]
     applied = [
         [
             _votes(each["accept_at"], each["votes_needed"]),
@@ -107,12 +113,6 @@ def _rules(facts: dict[str, Any], *, hardened: bool) -> list[str]:
         ]
         for each in facts["rules_applied"]
     ]
-    if hardened:
-        return [
-            grid(today),
-            "The questions were accepted in the project that was hardened: see Agreement for "
-            "their votes, and Parts made by a model for the check on replaced wrong answers.",
-        ]
     return [
         grid(today),
         "Each question keeps the rules it entered under. Imported splits are kept, and questions "

@@ -7,7 +7,7 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum
 from annotator.formats.photo_sheet import EXPORTED_NAME
 from annotator.formats.report import counted
 from annotator.models import Assignment, Project, Question, Worker
-from mturk.models import Entry
+from mturk.budget import entries_of
 from mturk.money import show
 from mturk.wages import hourly_pay
 from sevenw.demo import samples
@@ -71,7 +71,7 @@ def models(project: Project) -> list[str]:
 
 
 def pay(project: Project) -> list[str]:
-    entries = Entry.objects.filter(project=project, live=True)
+    entries = entries_of(project, live=True)
     totals = entries.values_list("currency").annotate(paid=Sum("amount")).order_by("currency")
     if not totals:
         return ["No payment in real money is recorded."]

@@ -39,7 +39,9 @@ def test_a_name_stands_for_one_dataset(imported, export):
     assert files_in(export()) == files_in(export()) and imported.snapshots.count() == 1
     export("--name", "1.0")
     add_accepted(add_photo(imported))
-    with pytest.raises(CommandError, match="has changed since"):
+    with pytest.raises(
+        CommandError, match="the dataset, its card or its licence has changed since"
+    ):
         export("--name", "1.0")
     with pytest.raises(CommandError, match=r"no snapshot “2.0”.*1\.0"):
         export("--snapshot", "2.0")
