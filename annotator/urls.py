@@ -4,12 +4,12 @@ from annotator.api import work
 from annotator.views.task_photo import quiz_photo, task_photo
 
 urlpatterns = [
-    path("", include("annotator.views.staff.urls")),
-    path("", include("annotator.api.staff.urls")),
     path("api/v1/projects/<slug:project>/claim", work.Claim.as_view(), name="claim"),
     path("api/v1/assignments/<int:assignment_id>/submit", work.Submit.as_view(), name="submit"),
     path("api/v1/assignments/<int:assignment_id>/skip", work.Skip.as_view(), name="skip"),
     path("task-photos/<str:signature>", task_photo, name="task-photo"),
+    path("", include("annotator.views.staff.urls")),
+    path("", include("annotator.api.staff.urls")),
     path("api/v1/", include("annotator.api.workplace")),
     path("api/v1/", include("annotator.api.quiz")),
     path("api/v1/projects/<slug:project>/", include("annotator.api.quality.urls")),

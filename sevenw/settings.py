@@ -85,9 +85,10 @@ if _database["ENGINE"].endswith("sqlite3"):
         ),
     }
 else:
-    # The planner prices a claim as a full scan and would spend longer compiling than running it.
+    # The planner prices a claim as a full scan, and would spend longer compiling it, or planning
+    # it anew for each worker, than running it.
     _database["OPTIONS"] = {
-        "options": "-c jit=off",
+        "options": "-c jit=off -c plan_cache_mode=force_generic_plan",
         "prepare_threshold": 2,  # Only the queue's plain SQL can be prepared.
         **_database.get("OPTIONS", {}),
     }

@@ -1,6 +1,7 @@
 """Claim, submit and skip."""
 
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 from drf_spectacular.utils import extend_schema
@@ -64,11 +65,15 @@ def as_json(assignment: Assignment) -> dict[str, Any]:
     }
 
 
+@cache
+def _checker(serializer: type[serializers.Serializer]) -> serializers.Serializer:
+    """Making a serializer copies its fields, which takes longer than checking a request."""
+    return serializer()
+
+
 class _WorkView(WorkerView):
     def read(self, serializer: type[serializers.Serializer]) -> dict[str, Any]:
-        request = serializer(data=self.request.data)
-        request.is_valid(raise_exception=True)
-        return request.validated_data
+        return _checker(serializer).run_validation(self.request.data)
 
     def leases(self, stage: str, ahead: int, *, first: str) -> dict[str, Any]:
         """Hold the lock, so that what is shown is what was recorded as seen."""

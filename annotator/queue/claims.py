@@ -8,7 +8,7 @@ from django.utils import timezone
 from annotator.errors import Forbidden
 from annotator.models import Assignment, Visit, Worker
 from annotator.quality import quiz
-from annotator.queue import loading, records, sightings
+from annotator.queue import loading, records, sightings, sql
 from annotator.queue.gold import gold_task_id
 from annotator.queue.leases import lapse_expired
 from annotator.queue.lock import locked
@@ -49,10 +49,12 @@ def take_leases(
     held = [each.id for each in search.held if each.visit_id == (visit.pk if visit else None)]
     assignments = [_shown_again(worker, pk) for pk in held[:count]]
     while len(assignments) < count and (visit is None or _has_room(visit)):
-        task_id = search.next_task_id()
-        if task_id is None:
+        offer = search.next_offer()
+        if offer is None:
             break
-        assignments.append(_lease(worker, gold_task_id(search, task_id) or task_id, visit))
+        if gold_id := gold_task_id(search, offer.task):
+            offer = loading.offer(worker, gold_id)
+        assignments.append(_lease(worker, offer, visit))
     return assignments
 
 
@@ -103,25 +105,25 @@ def _has_room(visit: Visit) -> bool:
     return in_bundle < visit.task_limit and len(states) < visit.task_limit + VISIT_SPARE_CLAIMS
 
 
-def _lease(worker: Worker, task_id: int, visit: Visit | None) -> Assignment:
-    offer = loading.offer(worker, task_id)
+def _lease(worker: Worker, offer: loading.Offer, visit: Visit | None) -> Assignment:
     task, stage = offer.task, STAGES[offer.task.stage]
     # A lapsed lease is taken up again under its own id, which is what the page's draft goes by.
     lease = offer.lapsed or Assignment(stage=stage.name, shuffle=secrets.randbelow(len(ORDERS)))
     lease.task, lease.worker, lease.visit = task, worker, visit
     lease.state, lease.claimed_at = Assignment.State.LEASED, timezone.now()
     lease.expires_at = lease.claimed_at + timedelta(seconds=worker.project.lease_seconds)
-    if not task.gold:
-        lease.seat = min(set(range(task.seats)) - offer.seats_taken)
-        task.free -= 1
-        records.update(task, ["free"])
-    if offer.lapsed:
-        lease.save()
-    else:
-        records.insert(lease)
-    sightings.record_questions(worker.person_id, stage.question_keys_shown(task))
-    if offer.photo_is_new and not stage.blind:
-        sightings.record_photo(
-            worker.person_id, task.content_id, has_open_tasks=offer.more_work_on_photo
-        )
+    with sql.together():
+        sightings.record_questions(worker.person_id, stage.question_keys_shown(task))
+        if offer.photo_is_new and not stage.blind:
+            sightings.record_new_photo(
+                worker.person_id, task.content_id, has_open_tasks=offer.more_work_on_photo
+            )
+        if not task.gold:
+            lease.seat = min(set(range(task.seats)) - offer.seats_taken)
+            task.free -= 1
+            records.update(task, ["free"])
+        if offer.lapsed:
+            records.update(lease, ["visit", "state", "seat", "claimed_at", "expires_at"])
+        else:
+            records.insert(lease)
     return lease

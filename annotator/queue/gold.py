@@ -21,19 +21,19 @@ MAX_SHARE = 0.5
 MAX_CREDIT = 10.0
 
 
-def gold_task_id(search: Search, real_task_id: int) -> int | None:
+def gold_task_id(search: Search, real: Task) -> int | None:
     """The gold task to hand out in place of the real one, if one is due. Hold the lock."""
     worker, share = search.worker, search.worker.project.gold_share
     if search.stage.name != "vote" or not share:
         return None
     pace, _ = GoldPace.objects.select_related("last_task").get_or_create(worker=worker)
-    task_id = _choose(search, pace, Task.objects.get(pk=real_task_id))
+    task_id = _choose(search, pace, real)
     if task_id is None:
         share = share if pace.cleared else min(MAX_SHARE, TRIAL_FACTOR * share)
         pace.credit = min(MAX_CREDIT, pace.credit + share / (1 - share))
     else:
         pace.credit -= 1
-    pace.turn, pace.last_task_id = pace.turn + 1, task_id or real_task_id
+    pace.turn, pace.last_task_id = pace.turn + 1, task_id or real.pk
     pace.save(update_fields=["credit", "turn", "last_task"])
     return task_id
 

@@ -8,8 +8,8 @@ from annotator.queue import sql
 from annotator.queue.records import Join
 
 _AROUND_THE_TASK = (
-    "JOIN annotator_photo p ON p.id = t.photo_id "
-    "JOIN annotator_photocontent c ON c.id = t.content_id "
+    "LEFT JOIN annotator_photo p ON p.id = t.photo_id "
+    "LEFT JOIN annotator_photocontent c ON c.id = t.content_id "
     "LEFT JOIN annotator_question q ON q.id = t.question_id "
     "LEFT JOIN annotator_box b ON b.id = q.answer_box_id"
 )
@@ -31,12 +31,14 @@ _ONLY_WORK_ON_ITS_PICTURE = sql.none_in(
     "AND o.photo_id = x.id AND o.free + 0 > 0 AND o.id <> t.id"
 )
 _OFFER = Join(
-    f"annotator_task t {_AROUND_THE_TASK} LEFT JOIN annotator_assignment a "
+    f"annotator_task t ON t.id = choice.task_id {_AROUND_THE_TASK} "
+    "LEFT JOIN annotator_assignment a "
     "ON a.task_id = t.id AND (a.seat IS NOT NULL OR a.worker_id + 0 = %(worker)s)",
     **_MODELS,
     a=Assignment,
     extra=f"{_UNSEEN}, {_ONLY_WORK_ON_ITS_PICTURE}",
 )
+_HOLDER = len(_MODELS)
 
 
 class Offer(NamedTuple):
@@ -65,17 +67,29 @@ def assignment(worker: Worker, assignment_id: int) -> Assignment | None:
 
 
 def offer(worker: Worker, task_id: int) -> Offer:
-    parameters = {"task": task_id, "worker": worker.pk, "person": worker.person_id}
-    found = _OFFER.where("t.id = %(task)s", parameters)
-    *around, _, unseen, only_work = found[0]
-    holders = [row[-3] for row in found if row[-3] is not None]
+    found, _ = chosen_offer(worker, "SELECT %(task)s AS task_id", task=task_id)
+    assert found is not None
+    return found
+
+
+def chosen_offer(worker: Worker, choice: str, **parameters: int) -> tuple[Offer | None, list[Any]]:
+    """`choice` is a query of one row, `task_id` first. Gives that task, and the rest of the row."""
+    found = _OFFER.read(
+        f"SELECT {_OFFER.columns}, choice.* "
+        f"FROM ({choice} LIMIT 1) choice LEFT JOIN {_OFFER.source}",
+        {"worker": worker.pk, "person": worker.person_id, **parameters},
+    )
+    around, (_, unseen, only_work, task_id, *rest) = found[0][:_HOLDER], found[0][_HOLDER:]
+    if task_id is None:
+        return None, rest
+    holders = [row[_HOLDER] for row in found if row[_HOLDER] is not None]
     return Offer(
         task=_linked(worker, *around),
         seats_taken={each.seat for each in holders},
         lapsed=next((each for each in holders if each.worker_id == worker.pk), None),
         photo_is_new=bool(unseen),
         more_work_on_photo=not only_work,
-    )
+    ), rest
 
 
 def _linked(

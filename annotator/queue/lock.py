@@ -19,6 +19,9 @@ from django.db import connection, transaction
 from annotator.queue import sql
 
 _TAKE_LOCK = "SELECT pg_advisory_xact_lock(1397053015)"
+_FLUSH_LATER = "set_config('synchronous_commit', 'off', TRUE)"
+# A plan made while a table was empty is kept, and would read all of it as it fills.
+_PREFER_INDEXES = "set_config('enable_seqscan', 'off', TRUE)"
 _COMMIT_WITHOUT_FLUSH = 1  # SQLite's synchronous=NORMAL
 
 
@@ -44,7 +47,7 @@ def _nested() -> Iterator[None]:
 @contextmanager
 def _on_postgresql() -> Iterator[None]:
     with transaction.atomic():
-        sql.rows(f"{_TAKE_LOCK}, set_config('synchronous_commit', 'off', TRUE)")
+        sql.rows(f"{_TAKE_LOCK}, {_FLUSH_LATER}, {_PREFER_INDEXES}")
         yield
     # The smallest write there is. Its commit waits for the log, as any ordinary one does.
     sql.rows("SELECT pg_logical_emit_message(TRUE, 'sevenw', '')")

@@ -9,6 +9,12 @@ from annotator.stages import STAGES
 _BACK_OF_THE_LINE = "SELECT COALESCE(MAX(position), 0) + 1 FROM annotator_task"
 _ONE_QUESTIONS_TASKS = 4
 _SIGHTED_STAGES = ", ".join(f"'{name}'" for name, stage in STAGES.items() if not stage.blind)
+_IS_OPEN_AND_SIGHTED = f"t.free + 0 > 0 AND t.stage IN ({_SIGHTED_STAGES})"
+# After it, CROSS JOIN fixes the order of the tables for SQLite, which plans without statistics.
+_NEW_LEADS = (
+    "INSERT INTO annotator_lead (worker_id, stage, photo_id) "
+    "SELECT DISTINCT w.id, t.stage, t.photo_id FROM"
+)
 
 
 def open_tasks(tasks: Sequence[Task]) -> None:
@@ -49,23 +55,23 @@ def _send_to_the_back(condition: str, parameters: sql.Parameters) -> None:
 
 
 def note_first_sight(person_id: int, content_id: int) -> None:
-    _add_leads(
-        "s.person_id = %s AND s.content_id = %s "
-        "AND t.photo_id IN (SELECT id FROM annotator_photo WHERE content_id = %s)",
-        [person_id, content_id, content_id],
+    sql.execute(
+        f"{_NEW_LEADS} annotator_photo p CROSS JOIN annotator_task t CROSS JOIN annotator_worker w "
+        f"WHERE p.content_id = %s AND t.photo_id = p.id AND {_IS_OPEN_AND_SIGHTED} "
+        "AND w.person_id = %s AND w.project_id = t.project_id ON CONFLICT DO NOTHING",
+        [content_id, person_id],
     )
 
 
 def welcome(workers: Iterable[Worker]) -> None:
     """Lead new workers to the photos they know from other projects."""
     sql.execute(
-        "INSERT INTO annotator_lead (worker_id, stage, photo_id) "
-        "SELECT DISTINCT w.id, t.stage, t.photo_id FROM annotator_worker w "
+        f"{_NEW_LEADS} annotator_worker w "
         "CROSS JOIN annotator_photosighting s CROSS JOIN annotator_photo p "
         f"CROSS JOIN annotator_task t WHERE w.id IN {sql.id_list(w.pk for w in workers)} "
         "AND s.person_id = w.person_id AND p.content_id = s.content_id "
-        "AND p.project_id + 0 = w.project_id AND t.photo_id = p.id AND t.free > 0 "
-        f"AND t.stage IN ({_SIGHTED_STAGES}) ON CONFLICT DO NOTHING"
+        "AND p.project_id + 0 = w.project_id AND t.photo_id = p.id "
+        f"AND {_IS_OPEN_AND_SIGHTED} ON CONFLICT DO NOTHING"
     )
 
 
@@ -75,13 +81,10 @@ def reconsider(project_id: int) -> None:
 
 
 def _add_leads(condition: str, parameters: sql.Parameters) -> None:
-    # CROSS JOIN fixes the order of the tables for SQLite, which plans without statistics.
     sql.execute(
-        "INSERT INTO annotator_lead (worker_id, stage, photo_id) "
-        "SELECT DISTINCT w.id, t.stage, t.photo_id FROM annotator_task t "
+        f"{_NEW_LEADS} annotator_task t "
         "CROSS JOIN annotator_photosighting s CROSS JOIN annotator_worker w "
-        f"WHERE {condition} AND t.free + 0 > 0 AND t.stage IN ({_SIGHTED_STAGES}) "
-        "AND s.content_id = t.content_id "
+        f"WHERE {condition} AND {_IS_OPEN_AND_SIGHTED} AND s.content_id = t.content_id "
         "AND w.person_id = s.person_id AND w.project_id = t.project_id ON CONFLICT DO NOTHING",
         parameters,
     )

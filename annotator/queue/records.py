@@ -25,12 +25,15 @@ class Join:
             for alias, model in models.items()
             for field in model._meta.concrete_fields
         ]
-        self._select = f"SELECT {', '.join(columns + [extra] * bool(extra))} FROM {source} WHERE "
+        self.columns, self.source = ", ".join(columns + [extra] * bool(extra)), source
 
     def where(self, condition: str, parameters: sql.Parameters) -> list[list[Any]]:
-        """Each row is the instances in the order given, then the `extra` values."""
+        return self.read(f"SELECT {self.columns} FROM {self.source} WHERE {condition}", parameters)
+
+    def read(self, query: str, parameters: sql.Parameters) -> list[list[Any]]:
+        """Each row is the instances in the order given, then the values that follow them."""
         database, found = connections[DEFAULT_DB_ALIAS], []
-        for row in sql.rows(self._select + condition, parameters):
+        for row in sql.rows(query, parameters):
             values, instances = list(row), list[Any]()
             for place, column, convert in self._converters:
                 if values[place] is not None:

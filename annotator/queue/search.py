@@ -7,7 +7,7 @@ from django.db import connection
 from django.utils import timezone
 
 from annotator.models import Worker
-from annotator.queue import bars, sql
+from annotator.queue import bars, loading, sql
 from annotator.stages.base import Stage
 
 # A cursor may lag this many positions, and this many spent leads may wait, before a claim pays
@@ -68,29 +68,29 @@ class Search:
             f"{self.allowed} AND {bars.not_kept_blind(self.worker.project, self.stage, self.who)}"
         )
 
-    def next_task_id(self) -> int | None:
+    def next_offer(self) -> loading.Offer | None:
         """Photos already seen come first, so that each photo uses up as few people as it can."""
         on_lead = (
             "SELECT MIN(t.id + 0) FROM annotator_task t WHERE t.photo_id = l.photo_id "
             f"AND t.stage = l.stage AND t.free > 0 AND {self.allowed}"
         )
-        ((lead_id, led_to, beyond_slack, in_line, position, cursor),) = sql.rows(
-            "SELECT live.id, live.task_id, "
-            f"(SELECT l.id FROM {self._leads} ORDER BY l.id LIMIT 1 OFFSET {SPENT_LEADS}), "
-            "first.id, "
-            "COALESCE(first.position, (SELECT MAX(position) + 1 FROM annotator_task), 0), "
-            f"{self._cursor} FROM (SELECT 1) one "
+        offer, (lead_id, beyond_slack, position, cursor) = loading.chosen_offer(
+            self.worker,
+            "SELECT COALESCE(live.task_id, first.id) AS task_id, live.id, "
+            f"(SELECT l.id FROM {self._leads} ORDER BY l.id LIMIT 1 OFFSET {SPENT_LEADS}) AS more, "
+            "COALESCE(first.position, (SELECT MAX(position) + 1 FROM annotator_task), 0) AS ahead, "
+            f"{self._cursor} AS behind FROM (SELECT 1) one "
             f"LEFT JOIN (SELECT l.id, ({on_lead}) AS task_id FROM {self._leads} "
             f"AND ({on_lead}) IS NOT NULL ORDER BY l.id LIMIT 1) live ON 1 = 1 "
             "LEFT JOIN annotator_task first "
             f"ON first.id = CASE WHEN live.id IS NULL THEN ({self._in_line('>=', 1)}) END",
-            self.parameters,
         )
+        # One such write a claim is enough: a later claim makes the other.
         if beyond_slack is not None and (lead_id is None or beyond_slack < lead_id):
             self._drop_leads(before=lead_id or _PAST_EVERY_ID)
-        if lead_id is None and position - cursor > CURSOR_SLACK:
+        elif lead_id is None and position - cursor > CURSOR_SLACK:
             self._move_cursor(position)
-        return led_to or in_line
+        return offer
 
     def count(self, at_most: int) -> int:
         return len(sql.rows(self._in_line(">=", at_most), self.parameters))

@@ -10,17 +10,17 @@ from annotator.stages import STAGES
 def record_task(worker: Worker, task: Task) -> None:
     stage = STAGES[task.stage]
     record_questions(worker.person_id, stage.question_keys_shown(task))
-    if not stage.blind:
-        record_photo(worker.person_id, task.content_id)
+    if not stage.blind and not has_seen_photo(worker.person_id, task.content_id):
+        record_new_photo(worker.person_id, task.content_id)
 
 
-def record_photo(person_id: int, content_id: int, *, has_open_tasks: bool = True) -> None:
-    first_time = sql.execute(
+def record_new_photo(person_id: int, content_id: int, *, has_open_tasks: bool = True) -> None:
+    sql.execute(
         "INSERT INTO annotator_photosighting (person_id, content_id) VALUES (%s, %s) "
         "ON CONFLICT DO NOTHING",
         [person_id, content_id],
     )
-    if first_time and has_open_tasks:
+    if has_open_tasks:
         offers.note_first_sight(person_id, content_id)
 
 

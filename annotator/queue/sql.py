@@ -1,35 +1,62 @@
 """Plain SQL for the queue, where the ORM would take longer to build a query than to run it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.backends.utils import CursorWrapper
+
+from annotator.queue import prepared
 
 Parameters = Sequence[Any] | Mapping[str, Any]
 
 
-def _cursor() -> CursorWrapper:
-    """On PostgreSQL, one that prepares a repeated statement: planning costs more than running."""
-    database: Any = connections[DEFAULT_DB_ALIAS]
-    cursor = database.cursor()
-    if database.vendor == "postgresql":
-        from psycopg import Cursor
+class _PerThread(threading.local):
+    held_back: list[tuple[str, Sequence[Any]]] | None = None
 
-        cursor.cursor = Cursor(database.connection)
-    return cursor
+
+_thread = _PerThread()
 
 
 def rows(sql: str, parameters: Parameters = ()) -> list[tuple[Any, ...]]:
-    with _cursor() as cursor:
-        cursor.execute(sql, parameters)
-        return cursor.fetchall()
+    return _run(sql, parameters).fetchall()
 
 
-def execute(sql: str, parameters: Parameters = ()) -> int:
-    with _cursor() as cursor:
-        cursor.execute(sql, parameters)
-        return cursor.rowcount
+def execute(sql: str, parameters: Sequence[Any] = ()) -> None:
+    if _thread.held_back is None:
+        _run(sql, parameters)
+    else:
+        _thread.held_back.append((sql, parameters))
+
+
+@contextmanager
+def together() -> Iterator[None]:
+    """For writes that read nothing of one another's: PostgreSQL gets them as one statement.
+
+    They wait for the next `rows`, whose parameters must be a list, or for the end of the block.
+    """
+    waiting = _thread.held_back = [] if connections[DEFAULT_DB_ALIAS].vendor != "sqlite" else None
+    try:
+        yield
+        if waiting:
+            _run(*waiting.pop())
+    finally:
+        _thread.held_back = None
+
+
+def _run(sql: str, parameters: Parameters) -> Any:
+    if waiting := _thread.held_back:
+        writes = ", ".join(f"write{n} AS ({write})" for n, (write, _) in enumerate(waiting))
+        sql = f"WITH {writes} {sql}"
+        parameters = [*(value for _, values in waiting for value in values), *parameters]
+        waiting.clear()
+    database: Any = connections[DEFAULT_DB_ALIAS]
+    if database.vendor == "postgresql":
+        return prepared.run(database, sql, parameters)
+    cursor = database.cursor()
+    cursor.execute(sql, parameters)
+    return cursor
 
 
 def none_in(source: str) -> str:

@@ -20,12 +20,12 @@ def run_side_by_side(path):
         try:
             both_inside.wait(0.5)
         except threading.BrokenBarrierError:
-            return False
-        return True
+            return BytesIO(b"alone")
+        return BytesIO(b"together")
 
     served = taking_turns(application)
     with ThreadPoolExecutor(2) as pool:
-        return all(pool.map(lambda _: served(request(path), None), range(2)))
+        return all(pool.map(lambda _: b"together" in served(request(path), None), range(2)))
 
 
 @pytest.mark.parametrize(("route", "argument"), [("claim", "pets"), ("submit", 7), ("skip", 7)])
@@ -45,11 +45,28 @@ def test_a_slow_connection_holds_nobody_up():
             reading.set()
             return b"{}" if arrived.wait(10) else b"gave up"
 
-    served = taking_turns(lambda environ, _: environ["wsgi.input"].read())
+    served = taking_turns(lambda environ, _: environ["wsgi.input"])
     path = reverse("submit", args=[7])
     with ThreadPoolExecutor(1) as pool:
         slow = pool.submit(served, request(path, Slow()), None)
         reading.wait(10)
-        assert served(request(path), None) == b"{}"
+        assert served(request(path), None) == [b"{}"]
         arrived.set()
-        assert slow.result() == b"{}"
+        assert slow.result() == [b"{}"]
+
+
+def test_one_thread_answers_them_all_and_closes_each_response():
+    threads = []
+
+    class Response(BytesIO):
+        def close(self):
+            threads.append(threading.current_thread())
+
+    responses = [Response(), Response()]
+    waiting = iter(responses)
+    served = taking_turns(lambda *_: next(waiting))
+    for _ in responses:
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(served, request(reverse("skip", args=[7])), None).result()
+    first, second = threads
+    assert first is second

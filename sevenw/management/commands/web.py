@@ -1,3 +1,4 @@
+import gc
 import os
 from typing import Any
 
@@ -32,7 +33,9 @@ class _Server(BaseApplication):
 
     def load(self) -> Application:
         get_resolver().url_patterns  # noqa: B018  Import every view once, before forking.
-        return taking_turns(WSGIHandler())
+        application = taking_turns(WSGIHandler())
+        gc.freeze()  # Or each process would copy, and keep searching, all that was imported.
+        return application
 
 
 class Command(SevenwCommand):
