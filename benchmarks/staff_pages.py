@@ -9,6 +9,7 @@ are left out. DATABASE_URL may name an empty PostgreSQL database.
 """
 
 import argparse
+import gc
 import os
 import re
 import statistics
@@ -101,6 +102,7 @@ def measure(only: str, *, api: bool, repeats: int) -> bool:
     client = Client(headers={"Host": "127.0.0.1"})
     client.force_login(project.memberships.get().user, "django.contrib.auth.backends.ModelBackend")
     client.get("/")  # Imports and template loading are paid once a process, not once a page.
+    gc.freeze()  # as `serve` does
     medians = {}
     for url in filter(re.compile(only).search, urls(project, api=api)):
         reply = client.get(url)

@@ -9,7 +9,7 @@ from django.db import transaction
 from annotator.errors import NotFound
 from model.core import results
 from model.core.settings import GRID
-from model.models import Evaluation, Prediction, Run
+from model.models import Credits, Evaluation, Prediction, Run
 from model.tallies import accuracies, estimates, tally_of
 
 
@@ -51,7 +51,17 @@ def record(run: Run, split: str, predictions: Sequence[Prediction]) -> Evaluatio
     for row in predictions:
         row.evaluation = evaluation
     Prediction.objects.bulk_create(predictions, batch_size=2000)
+    photos = dict(run.project.questions.filter(photo__split=split).values_list("qa_id", "photo"))
+    # A question whose photo has since left the split counts as being on one of its own.
+    rows = [(row.qa_id, photos.get(row.qa_id, -row.qa_id), row.credit) for row in predictions]
+    Credits.objects.create(evaluation=evaluation, rows=np.array(rows, Credits.ROW).tobytes())
     return evaluation
+
+
+def credits_on_test(run: Run) -> np.ndarray:
+    """Rows of `Credits.ROW`, and none if the run has not been scored."""
+    stored = Credits.objects.filter(evaluation__run=run, evaluation__split="test").first()
+    return np.frombuffer(stored.rows if stored else b"", Credits.ROW)
 
 
 def evaluation_of(run: Run, split: str = "test") -> Evaluation:

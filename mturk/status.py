@@ -28,8 +28,11 @@ def submissions_of(
 
 
 def status(project: Project, *, market: str | None = None) -> dict[str, Any]:
-    batches = batch_rows(batches_of(project, market))
-    return {**summary(project, market=market), "batches": batches}
+    report = summary(project, market=market)
+    for name, live in (("live", True), ("sandbox", False)):
+        if books := report[name]:
+            books |= _breakdown(project, live, market)
+    return {**report, "batches": batch_rows(batches_of(project, market))}
 
 
 def summary(project: Project, *, market: str | None = None) -> dict[str, Any]:
@@ -39,10 +42,8 @@ def summary(project: Project, *, market: str | None = None) -> dict[str, Any]:
         state=Bonus.State.UNKNOWN, submission__listing__batch__in=batches
     )
     return {
-        "live": books_of(project, live=True, market=market),
-        "sandbox": books_of(project, live=False, market=market)
-        if batches.filter(live=False).exists()
-        else None,
+        "live": money_of(project, live=True),
+        "sandbox": money_of(project, live=False) if batches.filter(live=False).exists() else None,
         "autopilots": list(pilots.values("market", "stage", "live", "reward", "bundle", "note")),
         "waiting_for_review": submissions_of(project, market=market, show="waiting").count(),
         "unknown_bonuses": [
@@ -65,13 +66,22 @@ def batches_of(project: Project, market: str | None) -> QuerySet[Batch]:
     return batches.filter(market=market) if market else batches
 
 
-def books_of(project: Project, *, live: bool, market: str | None = None) -> dict[str, Any]:
+def money_of(project: Project, *, live: bool) -> dict[str, Any]:
     now, accepted = position(project, live=live), costs.collected(project).count()
     return {
         **asdict(now),
         "left": now.left,
         "accepted_questions": accepted,
         "cost_per_accepted_question": costs.per_question(now.spent, accepted),
+    }
+
+
+def books_of(project: Project, *, live: bool) -> dict[str, Any]:
+    return money_of(project, live=live) | _breakdown(project, live, None)
+
+
+def _breakdown(project: Project, live: bool, market: str | None) -> dict[str, Any]:
+    return {
         "stages": [asdict(row) for row in costs.by_stage(project, live=live)],
         "hourly_pay": [asdict(row) for row in wages.hourly_pay(project, live=live, market=market)],
     }

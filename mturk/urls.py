@@ -17,6 +17,7 @@ _staff = [
     path("excluded/", review.excluded, name="crowds-excluded"),
     path("excluded/<int:exclusion_id>/readmit", review.readmit, name="crowds-readmit"),
     path("ledger/", books.ledger, name="crowds-ledger"),
+    path("hourly-pay/", books.hourly_pay, name="crowds-hourly-pay"),
     path("top-up", books.top_up, name="crowds-top-up"),
     path("in-house/", books.in_house, name="crowds-in-house"),
     path("in-house/<int:worker_id>/payout", books.payout, name="crowds-payout"),

@@ -1,14 +1,14 @@
 """What paid workers really earned an hour, and topping that up to a chosen wage."""
 
-from collections import defaultdict
+from collections import Counter
 from dataclasses import dataclass, replace
 from decimal import ROUND_CEILING, Decimal
 from functools import cache
 from statistics import median
 from typing import Any
 
-from django.db.models import Count, Max, Q, Sum, Value
-from django.db.models.functions import Least
+from django.db.models import BigIntegerField, Count, Max, Q, Sum, Value
+from django.db.models.functions import Cast, Least, Round
 
 from annotator.errors import Conflict
 from annotator.models import Project, User
@@ -18,7 +18,7 @@ from mturk.budget import entries_of, locked, position
 from mturk.connect import market_at
 from mturk.markets import MARKETS
 from mturk.models import Bonus, Entry, Submission
-from mturk.money import ZERO, read_amount, show, to_cents
+from mturk.money import CENT, ZERO, from_minor_units, read_amount, show, to_cents
 
 # A tab left open is not work: a visit is credited with at most this many times the stage's median.
 SLOWEST_CREDITED = 3
@@ -71,50 +71,63 @@ class TopUp:
 
 
 def paid_work(project: Project, stage: str, *, live: bool, market: str | None) -> list[Work]:
-    entries = entries_of(project, live=live).filter(stage=stage, market__in=MARKETS)
-    timed = Q(seconds__gt=0)
-    latest = entries.filter(timed).order_by("-pk").values_list("seconds", flat=True)
-    if not (times := [each for each in latest[:VISITS_FOR_THE_MEDIAN] if each]):
-        return []
-    under_way: dict[tuple[str, str], Decimal] = defaultdict(Decimal)
-    for bonus in bonuses_of(project).filter(state__in=Bonus.PROMISED):
-        batch = bonus.submission.listing.batch
-        if (batch.stage, batch.live) == (stage, live):
-            under_way[batch.market, bonus.submission.worker_id] += bonus.amount
-    sums = entries.values_list("market", "payee").annotate(
-        visits=Count("seconds", filter=timed),
-        time=Sum(Least("seconds", Value(SLOWEST_CREDITED * median(times))), filter=timed),
-        pay=Sum("amount", filter=timed | Q(kind=Entry.Kind.BONUS)),
-    )
     return [
-        Work(
-            stage,
-            name,
-            worker,
-            visits,
-            Decimal(f"{time:.6f}"),
-            to_cents(pay) + under_way[name, worker],
-        )
-        for name, worker, visits, time, pay in sums
-        if visits and market in (None, name)
+        Work(stage, name, worker, visits, _exactly(seconds), from_minor_units(cents))
+        for name, worker, visits, seconds, cents in _by_worker(project, stage, live, market)
     ]
 
 
 def hourly_pay(project: Project, *, live: bool, market: str | None = None) -> list[HourlyPay]:
     report = []
     for stage in STAGES:
-        if workers := paid_work(project, stage, live=live, market=market):
-            seconds = sum((work.seconds for work in workers), ZERO)
+        if workers := _by_worker(project, stage, live, market):
+            _, _, visits, seconds, cents = zip(*workers, strict=True)
+            lowest = min(zip(cents, seconds, strict=True), key=lambda each: each[0] / each[1])
             report.append(
                 HourlyPay(
                     stage,
-                    visits=sum(work.visits for work in workers),
-                    hours=float(seconds / 3600),
-                    overall=to_cents(sum(work.pay for work in workers) * 3600 / seconds),
-                    lowest=to_cents(min(work.pay * 3600 / work.seconds for work in workers)),
+                    visits=sum(visits),
+                    hours=sum(seconds) / 3600,
+                    overall=_an_hour(sum(cents), sum(seconds)),
+                    lowest=_an_hour(*lowest),
                 )
             )
     return report
+
+
+def _an_hour(cents: int, seconds: float) -> Decimal:
+    return to_cents(from_minor_units(cents) * 3600 / _exactly(seconds))
+
+
+def _exactly(seconds: float) -> Decimal:
+    return Decimal(f"{seconds:.6f}")
+
+
+def _by_worker(
+    project: Project, stage: str, live: bool, market: str | None
+) -> list[tuple[str, str, int, float, int]]:
+    """Market, worker, visits, seconds and pay in whole cents: thousands of Decimals are slow."""
+    entries = entries_of(project, live=live).filter(stage=stage, market__in=MARKETS)
+    timed = Q(seconds__gt=0)
+    latest = entries.filter(timed).order_by("-pk").values_list("seconds", flat=True)
+    if not (times := [each for each in latest[:VISITS_FOR_THE_MEDIAN] if each]):
+        return []
+    under_way: Counter[tuple[str, str]] = Counter()
+    for bonus in bonuses_of(project).filter(state__in=Bonus.PROMISED):
+        batch = bonus.submission.listing.batch
+        if (batch.stage, batch.live) == (stage, live):
+            under_way[batch.market, bonus.submission.worker_id] += int(bonus.amount / CENT)
+    pay = Sum("amount", filter=timed | Q(kind=Entry.Kind.BONUS))
+    sums = entries.values_list("market", "payee").annotate(
+        visits=Count("seconds", filter=timed),
+        time=Sum(Least("seconds", Value(SLOWEST_CREDITED * median(times))), filter=timed),
+        cents=Cast(Round(pay * 100), BigIntegerField()),
+    )
+    return [
+        (name, worker, visits, time, cents + under_way.get((name, worker), 0))
+        for name, worker, visits, time, cents in sums
+        if visits and market in (None, name)
+    ]
 
 
 def quote_top_up(

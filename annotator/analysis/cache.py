@@ -17,6 +17,7 @@ from django.utils import timezone
 from annotator import jobs
 from annotator.analysis.acceptance import acceptance_by_type
 from annotator.analysis.ambiguity import ambiguity_shares
+from annotator.analysis.counts import by_state_and_type
 from annotator.analysis.objects import object_analysis
 from annotator.analysis.study import study_results
 from annotator.analysis.table1 import table_1
@@ -98,7 +99,7 @@ def marker(project: Project) -> str:
     signs = [
         project.early_stop,
         project.gold_accuracy,
-        sorted(project.questions.values_list("state").annotate(n=Count("*"))),
+        by_state_and_type(project),
         project.photos.aggregate(
             **{split: Count("pk", filter=Q(split=split)) for split in ("train", "val", "test")}
         ),

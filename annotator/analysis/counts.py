@@ -2,7 +2,7 @@
 
 from typing import TypedDict
 
-from django.db.models import Count, Exists, OuterRef, QuerySet
+from django.db.models import Count, Exists, OuterRef, QuerySet, Value
 from django.db.models.functions import Coalesce
 
 from annotator.models import Grounding, Project, Question, Split
@@ -27,14 +27,25 @@ class DatasetCounts(QuestionCounts):
     groundings: int
 
 
+def by_state_and_type(project: Project) -> tuple[dict[str, int], dict[str, int]]:
+    """All questions by state, and the accepted ones by type."""
+    questions, states = project.questions, Question.State.values
+    parts = {state: questions.filter(state=state) for state in states}
+    accepted = parts.pop(Question.State.ACCEPTED)
+    parts |= {kind: accepted.filter(type=kind) for kind in QUESTION_TYPES}
+    # Counting stretches of an index takes a third of the time of grouping it.
+    first, *rest = (
+        part.values_list(Value(name)).annotate(n=Count("*")) for name, part in parts.items()
+    )
+    counts = dict(first.union(*rest, all=True))
+    by_type = {kind: counts[kind] for kind in QUESTION_TYPES}
+    counts[Question.State.ACCEPTED] = sum(by_type.values())
+    return {state: counts[state] for state in states}, by_type
+
+
 def question_counts(project: Project) -> QuestionCounts:
     """The part that is quick enough for any page. All but `by_state` are of accepted questions."""
-    by_state = dict.fromkeys(Question.State.values, 0)
-    by_type = dict.fromkeys(QUESTION_TYPES, 0)
-    for state, kind, count in project.questions.values_list("state", "type").annotate(n=Count("*")):
-        by_state[state] += count
-        if state == Question.State.ACCEPTED:
-            by_type[kind] = count
+    by_state, by_type = by_state_and_type(project)
     asked_about = Question.objects.accepted().filter(photo=OuterRef("pk"))
     return {
         "qa_pairs": by_state[Question.State.ACCEPTED],

@@ -10,6 +10,7 @@ from typing import Any
 from annotator.analysis.shares import Z_95, estimate, share
 from annotator.analysis.spread import spread
 from annotator.models import Assignment, Project, Split, Task
+from annotator.models.questions import QuestionQuerySet
 from annotator.stages.study import CHOICES
 from annotator.wording import POINTING_TYPE, QUESTION_TYPES, TELLING_TYPES
 
@@ -44,24 +45,25 @@ class HumanAnswer:
 
     @property
     def majority(self) -> list[int]:
-        return [choice for choice, votes in enumerate(self.votes) if votes == max(self.votes)]
+        most = max(self.votes)
+        return [choice for choice, votes in enumerate(self.votes) if votes == most]
 
     @property
     def credit(self) -> float:
         return 1 / len(self.majority) if 0 in self.majority else 0.0
 
 
-def human_answers(project: Project) -> dict[int, dict[str, HumanAnswer]]:
+def human_answers(questions: QuestionQuerySet) -> dict[int, dict[str, HumanAnswer]]:
     """By question and condition, where the whole group has answered."""
     finished: dict[int, dict[str, HumanAnswer]] = defaultdict(dict)
-    for (question_id, stage), group in _groups(project).items():
+    for (question_id, stage), group in _groups(questions).items():
         if group.finished:
             finished[question_id][stage] = group
     return dict(finished)
 
 
 def study_results(project: Project) -> dict[str, Any]:
-    groups = _groups(project)
+    groups = _groups(project.questions.all())
     test_mix = Counter(
         project.questions.accepted().filter(photo__split=Split.TEST).values_list("type", flat=True)
     )
@@ -78,19 +80,18 @@ def study_results(project: Project) -> dict[str, Any]:
     }
 
 
-def _groups(project: Project) -> dict[tuple[int, str], HumanAnswer]:
-    sampled = project.questions.accepted().filter(study_seats__gt=0)
+def _groups(questions: QuestionQuerySet) -> dict[tuple[int, str], HumanAnswer]:
+    sampled = questions.accepted().filter(study_seats__gt=0)
     tasks = Task.objects.filter(question__in=sampled, stage__in=CONDITIONS, current=True)
-    groups = {
-        (question_id, stage): HumanAnswer(kind, seats)
-        for question_id, stage, kind, seats in tasks.values_list(
-            "question", "stage", "question__type", "seats"
-        )
-    }
+    groups, of_task = {}, {}
+    for pk, question_id, stage, kind, seats in tasks.values_list(
+        "pk", "question", "stage", "question__type", "seats"
+    ):
+        groups[question_id, stage] = of_task[pk] = HumanAnswer(kind, seats)
     counted = Assignment.objects.filter(task__in=tasks, standing=Assignment.Standing.COUNTED)
-    for question_id, stage, answer in counted.values_list("task__question", "stage", "answer"):
+    for task, answer in counted.values_list("task", "answer"):
         # The study may have grown between the two queries.
-        if answer and (group := groups.get((question_id, stage))):
+        if answer and (group := of_task.get(task)):
             group.votes[answer["picked"]] += 1
             group.seconds.append(answer["milliseconds"] / 1000)
     return groups

@@ -4,6 +4,7 @@ from typing import Any
 from django.db import models
 
 from annotator.geometry import Rect
+from annotator.models.indexes import SqliteIndex
 from annotator.models.photos import Photo
 from annotator.models.projects import Project
 from annotator.text import comparable, in_house_style
@@ -77,7 +78,7 @@ class Question(models.Model):
     BEFORE_BLIND_WORK_ENDS = (State.VOTING, State.DISTRACTING, State.CHECKING)
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="questions", db_index=False)
-    photo = models.ForeignKey(Photo, models.PROTECT, related_name="questions")
+    photo = models.ForeignKey(Photo, models.PROTECT, related_name="questions", db_index=False)
     qa_id = models.BigIntegerField(help_text="Its id in exports.")
     key = models.BigIntegerField(help_text="Shared by its copies in other projects.")
     type = models.CharField(max_length=5, choices=[(name, name) for name in QUESTION_TYPES])
@@ -136,6 +137,10 @@ class Question(models.Model):
                 name="question_origin",
             ),
             models.Index(fields=["project", "qa_id"], condition=DISPUTED, name="question_disputed"),
+            # A search reads this in order, which is three times as fast as reading the rows.
+            SqliteIndex(
+                fields=["project", "qa_id", "text", "answer", "photo"], name="question_words"
+            ),
         ]
 
     def __str__(self) -> str:

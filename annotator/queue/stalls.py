@@ -10,7 +10,7 @@ from annotator.stages import STAGES
 from annotator.stages.base import Stage
 
 # Stalled tasks gather at the front of the line, so the report reads no further than this.
-TASKS_EXAMINED = 2000
+TASKS_EXAMINED = 500
 
 
 @dataclass(frozen=True)

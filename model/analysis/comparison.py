@@ -1,14 +1,16 @@
 """Whether one run is better than another, judged on the questions that both answered."""
 
-from collections import defaultdict
 from math import sqrt
 from typing import Any
 
+import numpy as np
+
 from annotator.analysis.shares import Z_95, percent
 from annotator.errors import Refusal
-from annotator.models import Project, Question
+from annotator.models import Project
 from annotator.wording import QUESTION_TYPES
-from model.models import Prediction, Run
+from model.evaluations import credits_on_test
+from model.models import Run
 from model.runs import get_run
 from model.summaries import summary
 
@@ -62,29 +64,25 @@ def table_rows(comparison: dict[str, Any]) -> list[list[str]]:
 
 def difference(base: Run, other: Run) -> dict[str, Any]:
     """`other` less `base`, paired by question, with questions on one photo treated as related."""
-    on_test = Prediction.objects.filter(evaluation__split="test").values_list("qa_id", "credit")
-    first, second = (dict(on_test.filter(evaluation__run=run)) for run in (base, other))
-    shared = first.keys() & second.keys()
-    in_test = Question.objects.filter(photo__in=base.project.photos.filter(split="test"))
-    photos = dict(in_test.values_list("qa_id", "photo")) if shared else {}
-    gains = defaultdict(list)
-    for qa_id in shared:
-        gains[photos.get(qa_id, -qa_id)].append(second[qa_id] - first[qa_id])
-    mean = sum(map(sum, gains.values())) / len(shared) if shared else None
+    first, second = credits_on_test(base), credits_on_test(other)
+    _, in_first, in_second = np.intersect1d(first["qa_id"], second["qa_id"], return_indices=True)
+    gains = second["credit"][in_second] - first["credit"][in_first]
+    photos, on_photo = np.unique(first["photo"][in_first], return_inverse=True)
+    mean = float(gains.mean()) if len(gains) else None
     result = {
         "run": other.pk,
         "against": base.pk,
-        "questions": len(shared),
+        "questions": len(gains),
         "same_data": base.snapshot_id == other.snapshot_id,
-        "better_on": sum(second[qa_id] > first[qa_id] for qa_id in shared),
-        "worse_on": sum(second[qa_id] < first[qa_id] for qa_id in shared),
+        "better_on": int((gains > 0).sum()),
+        "worse_on": int((gains < 0).sum()),
         "difference": mean,
         "low": None,
         "high": None,
     }
-    if mean is not None and len(gains) > 1:
-        spread = sum((sum(each) - mean * len(each)) ** 2 for each in gains.values())
-        reach = Z_95 * sqrt(spread * len(gains) / (len(gains) - 1)) / len(shared)
+    if mean is not None and len(photos) > 1:
+        spread = (np.bincount(on_photo, gains - mean) ** 2).sum()
+        reach = Z_95 * sqrt(spread * len(photos) / (len(photos) - 1)) / len(gains)
         result |= {"low": max(mean - reach, -1), "high": min(mean + reach, 1)}
     return result
 

@@ -1,5 +1,6 @@
 """People beside the model on the same questions, with and without the photo (Fig. 7)."""
 
+from collections import Counter
 from collections.abc import Collection
 from typing import Any
 
@@ -35,8 +36,8 @@ def counterparts(run: Run) -> dict[str, Run | None]:
 def beside_people(run: Run) -> dict[str, Any]:
     """The studied test questions that still read as they did when the run started."""
     evaluation_of(run)
-    answers = human_answers(run.project)
     studied = snapshots.accepted(run.project, run.task).filter(study_seats__gt=0)
+    answers = human_answers(studied)
     people = {qa_id: answers.get(pk) for pk, qa_id in studied.values_list("pk", "qa_id")}
     now = {item.qa_id: item for _, item in snapshots.current_items(studied) if people[item.qa_id]}
     items = (
@@ -91,12 +92,13 @@ def _predictions(run: Run | None, only: Collection[int]) -> dict[int, dict[str, 
 
 
 def _compared(answers: list[dict[str, Any]]) -> dict[str, Any]:
-    shared = [each for each in answers if outcome(each)]
+    shared = [each for each in answers if each["people"] and each["model"]]
+    outcomes = Counter(map(outcome, shared))
     return {
         "questions": len(shared),
         **{
             who: estimate(sum(each[who]["credit"] for each in shared), len(shared), "accuracy")
             for who in ("people", "model")
         },
-        "outcomes": {name: sum(outcome(each) == name for each in shared) for name in OUTCOMES},
+        "outcomes": {name: outcomes[name] for name in OUTCOMES},
     }

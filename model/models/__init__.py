@@ -1,6 +1,16 @@
 from model.models.audits import Audit
 from model.models.gpu import GpuJob, GpuWorker
 from model.models.replies import Reply
-from model.models.runs import Evaluation, Prediction, Run, Snapshot
+from model.models.runs import Credits, Evaluation, Prediction, Run, Snapshot
 
-__all__ = ["Audit", "Evaluation", "GpuJob", "GpuWorker", "Prediction", "Reply", "Run", "Snapshot"]
+__all__ = [
+    "Audit",
+    "Credits",
+    "Evaluation",
+    "GpuJob",
+    "GpuWorker",
+    "Prediction",
+    "Reply",
+    "Run",
+    "Snapshot",
+]

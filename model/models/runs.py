@@ -108,3 +108,15 @@ class Prediction(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["evaluation", "qa_id"], name="one_prediction")
         ]
+
+
+class Credits(models.Model):
+    """An evaluation's credits once more, packed, as reading its rows would slow a comparison."""
+
+    ROW = [("qa_id", "<i8"), ("photo", "<i8"), ("credit", "<f8")]
+
+    evaluation = models.OneToOneField(Evaluation, models.CASCADE, related_name="credits")
+    rows = models.BinaryField()
+
+    class Meta:
+        verbose_name_plural = "credits"

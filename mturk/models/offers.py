@@ -124,7 +124,7 @@ class Listing(models.Model):
     UNSENT = (State.PLANNED, State.SENDING)
     ON_OFFER = (*UNSENT, State.OPEN)
 
-    batch = models.ForeignKey(Batch, models.PROTECT, related_name="listings")
+    batch = models.ForeignKey(Batch, models.PROTECT, related_name="listings", db_index=False)
     places = models.PositiveIntegerField()
     token = models.CharField(max_length=64, unique=True, default=new_secret)
     secret = models.CharField(max_length=64, unique=True, default=new_secret)
@@ -147,6 +147,7 @@ class Listing(models.Model):
                 name="open_listings_have_an_id", condition=~Q(state="open", market_id="")
             )
         ]
+        indexes = [models.Index(fields=["batch", "state"], name="listing_in_batch")]
 
     def __str__(self) -> str:
         return self.market_id or self.token

@@ -37,7 +37,7 @@ class Submission(models.Model):
         REJECT = "reject"
         REVERSE = "reverse"
 
-    listing = models.ForeignKey(Listing, models.PROTECT, related_name="submissions")
+    listing = models.ForeignKey(Listing, models.PROTECT, related_name="submissions", db_index=False)
     key = models.CharField(max_length=64, db_index=True, help_text="Its id in the market.")
     worker_id = models.CharField(max_length=64)
     attempt = models.OneToOneField(
@@ -66,6 +66,7 @@ class Submission(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["listing", "key"], name="one_submission")]
+        indexes = [models.Index(fields=["listing", "status"], name="submission_status")]
 
     def __str__(self) -> str:
         return self.key

@@ -11,7 +11,7 @@ from annotator.safe_csv import as_csv
 from annotator.views.staff.base import StaffRequest, go_back, owner_page, page_of, refusals_to
 from mturk import budget, costs, jobs, piece_rates, wages
 from mturk.forms import BudgetForm, RatesForm
-from mturk.status import books_of
+from mturk.status import money_of
 
 
 def is_live(request: HttpRequest) -> bool:
@@ -42,11 +42,22 @@ def ledger(request: StaffRequest, project: Project) -> HttpResponse:
             return redirect(request.get_full_path())
     context = {
         "live": live,
-        "books": books_of(project, live=live),
+        "books": money_of(project, live=live),
+        "stages": costs.by_stage(project, live=live),
         "form": form,
         "page": page_of(request, budget.entries_of(project, live=live).order_by("-pk"), 25),
     }
     return render(request, "mturk/ledger.html", context)
+
+
+@owner_page
+def hourly_pay(request: StaffRequest, project: Project) -> HttpResponse:
+    books = [
+        {"live": live, "rows": rows, "currency": budget.currency_in_use(project, live=live)}
+        for live in (True, False)
+        if (rows := wages.hourly_pay(project, live=live))
+    ]
+    return render(request, "mturk/hourly_pay.html", {"all_books": books})
 
 
 @owner_page
@@ -58,7 +69,7 @@ def top_up(request: StaffRequest, project: Project) -> HttpResponse:
     )
     if not priced.bonuses:
         messages.info(request, "Nobody earned less than that.")
-        return redirect("crowds", project.slug)
+        return redirect("crowds-hourly-pay", project.slug)
     if "max_total" not in sent:
         return render(request, "mturk/top_up.html", {"top_up": priced})
     jobs.start_top_up(project, request.user, priced, max_total=sent["max_total"])

@@ -67,6 +67,8 @@ def test_a_submission_is_decided_on_its_page(crowd, staff_client):
 @only_mturk
 def test_a_top_up_is_priced_before_it_is_paid(crowd, staff_client):
     crowd.submission("--live")
+    (books,) = staff_client.get(PAGES + "hourly-pay/").context["all_books"]
+    assert books["live"] and books["rows"][0].lowest < 15
     priced = staff_client.post(PAGES + "top-up", {"wage": "15"})
     assert "1.14 USD" in priced.text
     staff_client.post(PAGES + "top-up", {"wage": "15", "max_total": "1.00"})

@@ -69,7 +69,9 @@ def test_the_figures_of_a_case_worked_by_hand(project, group):
     assert (pearson["low"], pearson["high"]) == pytest.approx(tuple(oracle))
     assert study_results(project)["simulated"]
 
-    second = human_answers(project)[project.questions.get(text="What is second?").pk]
+    second = human_answers(project.questions.all())[
+        project.questions.get(text="What is second?").pk
+    ]
     assert second.keys() == {"study-question"}
     assert (second["study-question"].votes, second["study-question"].majority) == (
         [2, 2, 1, 0],
