@@ -5,13 +5,15 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from itertools import islice
+from itertools import chain, groupby, islice
 from typing import Any, TypeVar
 
 from django.db import connection
 from django.db.models import JSONField, Model
 
 T = TypeVar("T")
+
+_SQLITE_PARAMETERS = 999
 
 
 def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
@@ -59,8 +61,11 @@ def insert(
             # What all rows share is spelt out, which is cheaper than binding it to each.
             literal: Any = connection.schema_editor().quote_value
             values = ["%s"] * len(columns) + [literal(each).replace("%", "%%") for each in rest]
-            statement = f"INSERT INTO {model._meta.db_table} ({names}) VALUES ({', '.join(values)})"
-            cursor.executemany(statement, list(rows))
+            start = f"INSERT INTO {model._meta.db_table} ({names}) VALUES "
+            # A statement opens every index once, so many rows in one take half the time.
+            for size, alike in groupby(batches(rows, _SQLITE_PARAMETERS // len(columns)), len):
+                statement = start + ", ".join([f"({', '.join(values)})"] * size)
+                cursor.executemany(statement, [list(chain(*batch)) for batch in alike])
 
 
 def update(model: type[Model], columns: Sequence[str], rows: Sequence[tuple[Any, ...]]) -> None:

@@ -19,7 +19,8 @@ _NUMBER_WORDS = {*_NUMBERS, *_SCALES}
 # A sign or separator inside a number is part of its meaning: 2.5 is not 25.
 _NUMERAL = re.compile(r"((?:(?<!\w)-)?\d+(?:[.:/]\d+)*)")
 _THOUSANDS_COMMA = re.compile(r"(?<=\d),(?=\d{3}\b)")
-_APOSTROPHES = re.compile("['’]")
+_DIGIT = re.compile(r"\d")
+_SPACE_OUTSIDE_NUMBERS = re.compile(r" (?:(?<!\d )|(?!\d))")
 _QUOTES = "\"“”'‘’"
 _CLOSING_MARKS = ".!?,;:…。 "
 
@@ -44,9 +45,12 @@ def checked_text(value: object, *, what: str, max_length: int) -> str:
 def words(text: str) -> list[str]:
     """Lower-case words without punctuation or articles, numbers written as digits."""
     text = unicodedata.normalize("NFKC", text).casefold().replace("&", " and ")
-    text = _APOSTROPHES.sub("", _THOUSANDS_COMMA.sub("", text))
+    has_digits = _DIGIT.search(text)
+    if has_digits:
+        text = _THOUSANDS_COMMA.sub("", text)
+    text = text.replace("'", "").replace("’", "")
     tokens: list[str] = []
-    for place, part in enumerate(_NUMERAL.split(text)):
+    for place, part in enumerate(_NUMERAL.split(text) if has_digits else [text]):
         if place % 2:
             tokens.append(part)
         else:
@@ -58,7 +62,7 @@ def words(text: str) -> list[str]:
 def comparable(text: str) -> str:
     """Equal for texts that differ only in case, punctuation, articles or number words."""
     # "T-shirt", "t shirt" and "tshirt" are one word, but "1 2" is not "12".
-    return re.sub(r"(?<!\d) | (?!\d)", "", " ".join(words(text)))
+    return _SPACE_OUTSIDE_NUMBERS.sub("", " ".join(words(text)))
 
 
 def category(name: str) -> str:

@@ -74,7 +74,8 @@ def boxes_by_id(photo: PhotoRecord) -> dict[int, BoxRecord]:
 
 
 def sides(box: BoxRecord) -> dict[str, float]:
-    return dict(zip(Rect._fields, box["bbox"], strict=True))
+    x, y, width, height = box["bbox"]
+    return {"x": x, "y": y, "width": width, "height": height}
 
 
 def shuffled_choices(question: QuestionRecord, boxes: dict[int, BoxRecord]) -> list[Any]:

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from tempfile import TemporaryFile
 from typing import Any
 
+import orjson
 from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import default_storage
@@ -46,7 +47,7 @@ def take_snapshot(project: Project, *, name: str, licence: str, progress: Progre
             facts = _facts(Project.objects.get(pk=project.pk), licence, progress)
             for done, record in enumerate(photo_records(project)):
                 progress("Taking a snapshot", done, facts["counts"]["images"])
-                line = json.dumps(record, separators=(",", ":")).encode() + b"\n"
+                line = orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)
                 digest.update(line)
                 packed.write(line)
         sha256 = _with_facts(digest, facts)
@@ -85,7 +86,7 @@ def read_snapshot(snapshot: Snapshot) -> Iterator[PhotoRecord]:
         with default_storage.open(snapshot.records) as file, gzip.open(file) as lines:
             for line in lines:
                 digest.update(line)
-                yield json.loads(line)
+                yield orjson.loads(line)
     except (OSError, EOFError, ValueError, zlib.error) as error:
         raise damaged from error
     if _with_facts(digest, snapshot.facts) != snapshot.sha256:

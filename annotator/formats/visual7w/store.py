@@ -66,12 +66,13 @@ class _QuestionStore:
     def __init__(self, project: Project, dataset: Dataset, boxes: BoxStore, report: Report) -> None:
         self.project, self.dataset, self.boxes, self.report = project, dataset, boxes, report
         self.earlier = Question.objects.order_by("pk").values_list("pk", flat=True).last() or 0
+        self.had_questions = project.questions.exists()
         self.moved = 0
         self.differing: list[int] = []
 
     def store(self, batch: list[tuple[Image, Photo]]) -> None:
         pairs = [(photo, self._renumbered(pair)) for image, photo in batch for pair in image.pairs]
-        stored = self._stored([pair.qa_id for _, pair in pairs])
+        stored = self._stored([pair.qa_id for _, pair in pairs]) if self.had_questions else {}
         # The two tasks' files number their questions apart, so an id may be taken by the other.
         crossed = {
             pair.qa_id

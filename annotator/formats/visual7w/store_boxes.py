@@ -30,6 +30,7 @@ class BoxStore:
     def __init__(self, project: Project, dataset: Dataset, report: Report) -> None:
         self.project, self.dataset, self.report = project, dataset, report
         self.earlier = Box.objects.order_by("pk").values_list("pk", flat=True).last() or 0
+        self.had_boxes = project.boxes.exists()
         self.photos: set[int] = set()
         reserve_ids(project.pk, "box_id", max(dataset.boxes, default=0))
 
@@ -37,7 +38,7 @@ class BoxStore:
         """Store the boxes that these pointing questions cite. Gives each box_id's row."""
         photo_of = {box_id: photo.pk for photo, pair in pairs for box_id in pair.choices}
         pks = {}
-        for batch in bulk.batches(photo_of, _AT_ONCE):
+        for batch in bulk.batches(photo_of if self.had_boxes else (), _AT_ONCE):
             for box in self.project.boxes.filter(box_id__in=batch):
                 if (box.photo_id, box.rect) == (
                     photo_of[box.box_id],
@@ -120,9 +121,10 @@ class BoxStore:
     ) -> dict[int, tuple[int, int] | tuple[()]]:
         """Each question's row and photo; nothing for one whose groundings are settled."""
         grounded = Exists(Grounding.objects.filter(question=OuterRef("pk"), role=_MENTION))
-        questions = Question.objects.filter(
-            project=self.project, qa_id__in=qa_ids + [qa_id + MOVED_BY for qa_id in qa_ids]
-        )
+        questions = self.project.questions.all()
+        any_moved = questions.filter(qa_id__gte=MOVED_BY).exists()
+        moved = [qa_id + MOVED_BY for qa_id in qa_ids] if any_moved else []
+        questions = questions.filter(qa_id__in=qa_ids + moved)
         rows = questions.annotate(
             settled=Q(grounded) | Q(reviewed=True) | Q(needs_groundings=True)
         ).values_list("qa_id", "type", "pk", "photo", "settled")
