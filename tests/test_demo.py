@@ -17,4 +17,4 @@ def test_every_stage_has_work_from_the_start_and_a_restart_adds_nothing():
     assert first["password"] != again["password"]
     worker = project.workers.first()
     assert [stage for stage in STAGES if not claims.count_available(worker, stage)] == []
-    assert "were written by a model" in card_makers.models(project)[0]
+    assert "A model wrote 2 questions" in card_makers.models(project)[0]

@@ -85,7 +85,8 @@ def _write_edition(edition: Edition, format: str) -> None:
     snapshot, folder, writer = edition.snapshot, edition.folder, import_module(_WRITERS[format])
     facts = snapshot.facts
     folder.write_json("croissant.json", croissant(snapshot, writer.write(edition)))
-    card = facts["card"].rstrip() + "\n\n" + _about_this_copy(edition, format)
+    card = facts["card"].rstrip() + "\n\n" + getattr(writer, "USAGE", "")
+    card += _about_this_copy(edition, format)
     if hasattr(writer, "front_matter"):
         # Each line is JSON, which YAML reads as it is, whatever a title holds.
         lines = (

@@ -50,6 +50,24 @@ _DESCRIBED = {
     "answer": "Text",
     "answer_index": "Integer",
 }
+USAGE = """## Loading it
+
+```python
+from datasets import load_dataset
+
+dataset = load_dataset("path/to/this/folder")
+```
+
+| Column | Holds |
+|---|---|
+| `image`, `image_id`, `licence`, `credit` | The photo, and the terms it comes under |
+| `question`, `qa_id` | The question |
+| `task`, `type` | `telling` or `pointing`, and which of the seven W's it asks |
+| `choices`, `choice_boxes` | Shuffled: texts for telling, boxes for pointing |
+| `answer_index`, `answer` | The truth's place, and its text or name; -1 and empty if withheld |
+| `groundings` | Named boxes. `mention_in`, `start` and `end` give the words that each belongs to |
+
+"""
 
 
 def write(edition: Edition) -> list[Written]:

@@ -92,6 +92,7 @@ class Question(models.Model):
         default=list, blank=True, help_text="Wrong answers that a model took from other questions."
     )
     verbatim = models.BooleanField(default=False, help_text="Imported choices keep their style.")
+    by_model = models.BooleanField(default=False, help_text="A model wrote it, not a person.")
     author = models.ForeignKey(
         "Worker", models.PROTECT, null=True, blank=True, related_name="questions"
     )

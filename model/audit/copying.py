@@ -78,6 +78,7 @@ def _copy_of(old: Question, wrong: list[str] | None, *, unchecked: bool) -> Ques
         wrong_answers=answers,
         borrowed_answers=borrowed,
         verbatim=old.verbatim,
+        by_model=old.by_model,
         needs_second_look=waits,
         state=Question.State.CHECKING if waits else Question.State.ACCEPTED,
     )

@@ -10,7 +10,6 @@ from annotator.models import Assignment, Project, Question, Worker
 from mturk.budget import entries_of
 from mturk.money import show
 from mturk.wages import hourly_pay
-from sevenw.demo import samples
 from sevenw.reports.markdown import escaped, grid
 
 _LICENCES_SHOWN = 20
@@ -46,10 +45,11 @@ def people(project: Project) -> list[str]:
 
 
 def models(project: Project) -> list[str]:
-    if project.decisions.filter(note=samples.NOTE).exists():
-        return ["The demo's sample questions, counted as imported above, were written by a model."]
+    written = project.questions.accepted().filter(by_model=True).count()
+    said = [f"A model wrote {counted(written, 'question')}, counted as imported above."]
+    said = said if written else []
     if not (hardening := project.hardening):
-        return [
+        return said or [
             "No question, answer or box here is recorded as made by a model; how imported ones "
             "were made is not recorded. Writers of wrong answers may have started from suggested "
             "answers to other questions."
@@ -63,10 +63,11 @@ def models(project: Project) -> list[str]:
         "true were written again, and are not in that number."
     )
     return [
+        *said,
         f"This is a hardened copy of {escaped(hardening['source'])}: {hardening['kept']:,} of its "
         f"{hardening['questions']:,} questions were kept. With {escaped(str(hardening['model']))}, "
         f"Sevenw chose {counted(chosen, 'wrong answer')} from among the true answers to other "
-        f"questions. {looked}"
+        f"questions. {looked}",
     ]
 
 
