@@ -12,7 +12,7 @@ from annotator.formats.report import Report, counted, some
 from annotator.formats.visual7w.read import Dataset, Mention, NamedBox, Pair
 from annotator.geometry import Rect
 from annotator.ids import reserve_ids, take_ids
-from annotator.models import Box, Grounding, Photo, Project, Question
+from annotator.models import Box, Grounding, Photo, Project
 from annotator.progress import Progress
 from annotator.text import category
 from annotator.wording import POINTING_TYPE
