@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import socket
@@ -11,6 +12,11 @@ from django.db import connection
 pytest_plugins = ["tests.flawed", "tests.staff", "tests.trained"]
 
 ROOT = Path(__file__).resolve().parent.parent
+
+
+def pytest_collection_finish():
+    # With PyTorch and the oracles imported, each search for garbage would take a second.
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

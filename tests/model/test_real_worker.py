@@ -18,9 +18,9 @@ from sevenw.celery import app
 from tests.conftest import ROOT, wait_until
 from tests.trained import small_settings, train
 
-pytestmark = [pytest.mark.redis, pytest.mark.database]
+pytestmark = pytest.mark.redis
 
-EPOCHS = 150
+EPOCHS = 70
 
 
 @contextmanager
