@@ -9,7 +9,8 @@ _home = tempfile.mkdtemp(prefix="sevenw-tests-")
 _owner = os.getpid()
 atexit.register(lambda: os.getpid() == _owner and shutil.rmtree(_home, ignore_errors=True))
 for _name in [name for name in os.environ if name.startswith(("SEVENW_", "REDIS_URL"))]:
-    del os.environ[_name]
+    if _name != "SEVENW_CHROMIUM":
+        del os.environ[_name]
 os.environ.update(SEVENW_HOME=_home, DATABASE_URL=os.environ.get("TEST_DATABASE_URL", ""))
 
 from sevenw.settings import *  # noqa: E402, F403

@@ -80,7 +80,7 @@ def reconsider(project_id: int) -> None:
     Cursor.objects.filter(worker__project_id=project_id).delete()
 
 
-def _add_leads(condition: str, parameters: sql.Parameters) -> None:
+def _add_leads(condition: str, parameters: Sequence[int]) -> None:
     sql.execute(
         f"{_NEW_LEADS} annotator_task t "
         "CROSS JOIN annotator_photosighting s CROSS JOIN annotator_worker w "

@@ -23,13 +23,14 @@ def playwright():
 @pytest.fixture(scope="package")
 def browser(playwright, pytestconfig):
     """The Chromium named by SEVENW_CHROMIUM, or else the first one on the PATH."""
-    names = [os.environ.get("SEVENW_CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome"]
+    headless = not pytestconfig.getoption("--headed")
+    # The build without a window takes half the processor time.
+    names = [os.environ.get("SEVENW_CHROMIUM", ""), "chromium-headless-shell" if headless else ""]
+    names += ["chromium", "chromium-browser", "google-chrome"]
     path = next(filter(None, map(shutil.which, names)), None)
     if path is None:
         pytest.skip("No Chromium on the PATH: install it, or set SEVENW_CHROMIUM.")
-    chromium = playwright.chromium.launch(
-        executable_path=path, headless=not pytestconfig.getoption("--headed")
-    )
+    chromium = playwright.chromium.launch(executable_path=path, headless=headless)
     yield chromium
     chromium.close()
 
