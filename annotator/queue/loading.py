@@ -83,13 +83,14 @@ def chosen_offer(worker: Worker, choice: str, **parameters: int) -> tuple[Offer 
     if task_id is None:
         return None, rest
     holders = [row[_HOLDER] for row in found if row[_HOLDER] is not None]
-    return Offer(
+    chosen = Offer(
         task=_linked(worker, *around),
         seats_taken={each.seat for each in holders},
         lapsed=next((each for each in holders if each.worker_id == worker.pk), None),
         photo_is_new=bool(unseen),
         more_work_on_photo=not only_work,
-    ), rest
+    )
+    return chosen, rest
 
 
 def _linked(

@@ -21,16 +21,22 @@ def playwright():
 
 
 @pytest.fixture(scope="package")
-def browser(playwright, pytestconfig):
+def chromium_path():
     """The Chromium named by SEVENW_CHROMIUM, or else the first one on the PATH."""
-    headless = not pytestconfig.getoption("--headed")
-    # The build without a window takes half the processor time.
-    names = [os.environ.get("SEVENW_CHROMIUM", ""), "chromium-headless-shell" if headless else ""]
-    names += ["chromium", "chromium-browser", "google-chrome"]
+    names = [os.environ.get("SEVENW_CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome"]
     path = next(filter(None, map(shutil.which, names)), None)
     if path is None:
         pytest.skip("No Chromium on the PATH: install it, or set SEVENW_CHROMIUM.")
-    chromium = playwright.chromium.launch(executable_path=path, headless=headless)
+    return path
+
+
+@pytest.fixture(scope="package")
+def browser(playwright, pytestconfig, chromium_path):
+    headless = not pytestconfig.getoption("--headed")
+    if headless and "SEVENW_CHROMIUM" not in os.environ:
+        # The build without windows or profiles takes half the processor time.
+        chromium_path = shutil.which("chromium-headless-shell") or chromium_path
+    chromium = playwright.chromium.launch(executable_path=chromium_path, headless=headless)
     yield chromium
     chromium.close()
 

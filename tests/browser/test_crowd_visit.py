@@ -23,15 +23,12 @@ def crowd(request, live_server, project, settings):
 
 
 @pytest.fixture
-def cookieless_page(playwright, browser, tmp_path):
+def cookieless_page(playwright, chromium_path, tmp_path):
     """A profile set to block all cookies, in which even reading localStorage throws."""
     (tmp_path / "Default").mkdir()
     blocked = {"profile": {"default_content_setting_values": {"cookies": 2}}}
     (tmp_path / "Default" / "Preferences").write_text(json.dumps(blocked))
-    started_as = browser.new_browser_cdp_session().send("SystemInfo.getInfo")["commandLine"]
-    context = playwright.chromium.launch_persistent_context(
-        tmp_path, executable_path=started_as.partition(" --")[0]
-    )
+    context = playwright.chromium.launch_persistent_context(tmp_path, executable_path=chromium_path)
     problems = []
     context.on("weberror", lambda event: problems.append(event.error.stack))
     yield context.new_page()
