@@ -30,7 +30,7 @@ SEARCHES = {
     "questions/": [
         *("q=nowhere", "q=man+the", "state=stuck", "type=when&state=rejected", "reviewed=true"),
         *("worker=1", "worker=1000&q=dog", "photo=1", "photo=00001.jpg", "split=val&q=nowhere"),
-        "page=200",
+        *("type=what&q=nowhere", "state=accepted&q=nowhere", "page=200"),
     ],
     "photos/": ["q=nowhere", "show=reported", "show=removed", "page=900"],
     "review/": ["reason=split", "reason=doubtful-voter"],

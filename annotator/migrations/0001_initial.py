@@ -728,7 +728,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name='question',
-            index=annotator.models.indexes.SqliteIndex(fields=['project', 'qa_id', 'text', 'answer', 'photo'], name='question_words'),
+            index=annotator.models.indexes.SqliteIndex(fields=['project', 'qa_id', 'text', 'answer', 'photo', 'type', 'state', 'reviewed'], name='question_words'),
         ),
         migrations.AddConstraint(
             model_name='question',

@@ -140,7 +140,11 @@ class Question(models.Model):
             models.Index(fields=["project", "qa_id"], condition=DISPUTED, name="question_disputed"),
             # A search reads this in order, which is three times as fast as reading the rows.
             SqliteIndex(
-                fields=["project", "qa_id", "text", "answer", "photo"], name="question_words"
+                fields=[
+                    *("project", "qa_id", "text", "answer"),
+                    *("photo", "type", "state", "reviewed"),
+                ],
+                name="question_words",
             ),
         ]
 
