@@ -19,6 +19,8 @@ from typing import Any
 import django
 
 BATCH_SIZE, WORKERS = 1000, 3000
+# The batches are marked live, so serving this home must not reach a real market.
+NO_MARKET = "http://127.0.0.1:9"
 
 
 def seed(project: Any, visits: int) -> None:
@@ -32,7 +34,7 @@ def seed(project: Any, visits: int) -> None:
         shared = {"project": project, "market": "mturk", "live": True, "stage": stage}
         shared |= {"fee": fee, "currency": "USD"}
         batch = Batch.objects.create(
-            reward=reward, bundle=10, minutes=30, expected_seconds=90, **shared
+            endpoint=NO_MARKET, reward=reward, bundle=10, minutes=30, expected_seconds=90, **shared
         )
         listings = Listing.objects.bulk_create(
             Listing(batch=batch, places=1, state="closed", market_id="HIT")

@@ -5,7 +5,7 @@ from annotator.progress import unwatched
 from annotator.queue import claims
 from annotator.stages import STAGES
 from sevenw import demo
-from sevenw.reports import card_makers
+from sevenw.reports import card_checks, card_makers
 
 
 @pytest.mark.django_db
@@ -18,3 +18,4 @@ def test_every_stage_has_work_from_the_start_and_a_restart_adds_nothing():
     worker = project.workers.first()
     assert [stage for stage in STAGES if not claims.count_available(worker, stage)] == []
     assert "A model wrote 2 questions" in card_makers.models(project)[0]
+    assert card_checks.scores(project)[0].startswith("No human study")

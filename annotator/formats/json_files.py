@@ -12,6 +12,7 @@ from types import SimpleNamespace
 from typing import IO, Any
 
 import ijson
+import orjson
 
 from annotator.errors import Refusal
 from annotator.formats.sources import MEGABYTE, Source
@@ -83,7 +84,9 @@ class JsonList:
     def extend(self, records: Iterable[Any]) -> None:
         if batch := list(records):
             self.file.write(b",\n" if self.length else b"\n")
-            self.file.write(_encode(batch)[1:-1].encode())
+            # Files stay ASCII, which opens right under any default encoding; orjson cannot escape.
+            quick = orjson.dumps(batch)
+            self.file.write((quick if quick.isascii() else _encode(batch).encode())[1:-1])
             self.length += len(batch)
 
 

@@ -72,7 +72,8 @@ def _contents(project: Project, facts: dict[str, Any]) -> list[str]:
     printed = as_printed(table_1(project, counts))
     return [
         grid([list(printed), list(printed.values())]),
-        "Lengths are in words. Long answers have three or more.",
+        "Lengths are in words. Long answers have three or more. The last column is the share of "
+        "answers that are among the 1,000 most common.",
         grid([["Split", "Questions", "Photos"], *splits]),
         grid([list(counts["by_type"]), [f"{count:,}" for count in counts["by_type"].values()]]),
         f"The questions have {counted(counts['groundings'], 'grounding')} "
@@ -116,7 +117,7 @@ def _rules(facts: dict[str, Any], *, hardened: bool) -> list[str]:
     return [
         grid(today),
         "Each question keeps the rules it entered under. Imported splits are kept, and questions "
-        "imported as finished had no vote here:",
+        "imported as finished have no vote. The accepted questions entered under these:",
         grid([["Good votes needed", "Second look", "Questions"], *applied]),
     ]
 

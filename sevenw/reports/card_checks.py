@@ -54,9 +54,11 @@ def audit(project: Project) -> list[str]:
 
 
 def scores(project: Project) -> list[str]:
-    if not project.questions.filter(study_seats__gt=0).exists() and not project.runs.exists():
-        return ["No human study was run, and no model was scored."]
-    return [table3_formats.markdown(table3(project)).strip()]
+    if project.questions.filter(study_seats__gt=0).exists() or project.runs.exists():
+        table = table3_formats.markdown(table3(project)).strip()
+        if table != table3_formats.NOTHING_YET:
+            return [table]
+    return ["No human study was run, and no model was scored."]
 
 
 def _alpha(project: Project) -> float | None:

@@ -85,7 +85,18 @@ def _mention(question: QuestionRecord, link: Link, boxes: _Boxes) -> dict[str, A
 
 def _links(question: QuestionRecord, boxes: _Boxes) -> Iterator[dict[str, Any]]:
     for place, box_id in enumerate(question["choices"]):
-        role = "wrong" if place else "answer"
-        yield {"qa_id": question["qa_id"], **_box(boxes[box_id]), "role": role}
+        box = boxes[box_id]
+        x, y, width, height = box["bbox"]
+        # Spelt out, which is faster than merging dicts a million times.
+        yield {
+            "qa_id": question["qa_id"],
+            "box_id": box_id,
+            "name": box["name"],
+            "x": x,
+            "y": y,
+            "width": width,
+            "height": height,
+            "role": "wrong" if place else "answer",
+        }
     for link in question["mentions"]:
         yield {**_mention(question, link, boxes), "box_id": link[0], "role": "mention"}
