@@ -124,7 +124,7 @@ def _by_worker(
         cents=Cast(Round(pay * 100), BigIntegerField()),
     )
     return [
-        (name, worker, visits, time, cents + under_way.get((name, worker), 0))
+        (name, worker, visits, time, cents + under_way[name, worker])
         for name, worker, visits, time, cents in sums
         if visits and market in (None, name)
     ]

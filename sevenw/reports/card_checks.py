@@ -55,9 +55,9 @@ def audit(project: Project) -> list[str]:
 
 def scores(project: Project) -> list[str]:
     if project.questions.filter(study_seats__gt=0).exists() or project.runs.exists():
-        table = table3_formats.markdown(table3(project)).strip()
-        if table != table3_formats.NOTHING_YET:
-            return [table]
+        table = table3(project)
+        if table["rows"]:
+            return [table3_formats.markdown(table).strip()]
     return ["No human study was run, and no model was scored."]
 
 

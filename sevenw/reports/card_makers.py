@@ -45,9 +45,9 @@ def people(project: Project) -> list[str]:
 
 
 def models(project: Project) -> list[str]:
-    written = project.questions.accepted().filter(by_model=True).count()
-    said = [f"A model wrote {counted(written, 'question')}, counted as imported above."]
-    said = said if written else []
+    said = []
+    if written := project.questions.accepted().filter(by_model=True).count():
+        said.append(f"A model wrote {counted(written, 'question')}, counted as imported above.")
     if not (hardening := project.hardening):
         return said or [
             "No question, answer or box here is recorded as made by a model; how imported ones "
