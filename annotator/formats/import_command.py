@@ -16,10 +16,13 @@ class ImportCommand(SevenwCommand):
         existed = Project.objects.filter(slug=options["project"]).exists()
         project = get_or_create_project(options["project"])
         try:
-            return {"project": project.slug, **self.import_into(project, options)}
+            result = self.import_into(project, options)
         finally:
-            if not existed and not project.photos.exists():
+            if unused := not existed and not project.photos.exists():
                 project.delete()
+        return {"project": project.slug, "project_created": not (existed or unused), **result}
 
     def describe(self, result: dict[str, Any]) -> str:
-        return report.describe(result)
+        # A mistyped name makes a new project too, so it must not pass unseen.
+        created = f"Created the project {result['project']}.\n" if result["project_created"] else ""
+        return created + report.describe(result)

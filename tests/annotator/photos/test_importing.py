@@ -35,9 +35,9 @@ def test_a_photo_is_its_content_not_its_name(db, tmp_path):
     project = Project.objects.get(slug="new")
     assert sorted(project.photos.values_list("name", flat=True)) == ["a/1.jpg", "b/1.jpg"]
 
-    assert "Left 3 photos" in printed("import_images", "new", tmp_path)
+    assert printed("import_images", "new", tmp_path).startswith("Left 3 photos")
     assert project.photos.count() == project.tasks.filter(stage="write").count() == 2
-    command("import_images", "other", first)
+    assert printed("import_images", "other", first).startswith("Created the project other.")
     assert PhotoContent.objects.count() == 2
 
 
