@@ -83,6 +83,7 @@ def figures(run: Run, split: str = "test") -> dict[str, Any]:
         "accuracy": accuracies(tally) or None,
         "intervals": {name: [cell["low"], cell["high"]] for name, cell in cells.items()},
         "questions": {name: cell["questions"] for name, cell in cells.items()},
+        "sampled": bool(cells) and cells["overall"]["questions"] < run.snapshot.counts[split],
         "chance": accuracies(baselines["chance"]),
         "most_frequent": accuracies(baselines["most_frequent"]),
         "best_blind": accuracies(baselines["blind"]),

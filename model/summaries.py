@@ -63,14 +63,10 @@ def accuracy_table(result: dict[str, Any]) -> str:
 
 
 def accuracy_rows(result: dict[str, Any]) -> list[list[str]]:
-    header = [
-        "Questions",
-        "Accuracy",
-        "95% interval",
-        "Chance",
-        "Most frequent answer",
-        "Best blind",
-    ]
+    baselines = ["Chance", "Most frequent answer", "Best blind"]
+    if result.get("sampled"):
+        baselines = [f"{name} (whole split)" for name in baselines]
+    header = ["Questions", "Accuracy", "95% interval", *baselines]
     rows = [
         [
             name,

@@ -112,6 +112,12 @@ def test_it_keeps_to_the_rate_and_waits_when_told_to():
     assert run["label"].startswith("m, sample of 1") and run["questions"]["overall"] == 1
 
 
+def test_a_sample_says_that_its_baselines_are_not_its_own():
+    with chat_server(looking) as server:
+        assert "Best blind (whole split)" in printed(*flags(server, *SIGHTED, "--sample=1"))
+        assert "whole split" not in printed(*flags(server, *SIGHTED))
+
+
 def test_fields_of_the_request_can_be_added_and_removed():
     with chat_server(lambda request: "A") as server:
         evaluate(server, *SIGHTED, "--rotations=1", '--request={"max_tokens": null, "seed": 3}')
