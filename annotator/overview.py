@@ -120,7 +120,7 @@ def _funnel(by_state: dict[str, int]) -> list[Step]:
     passed = judged - by_state[State.REJECTED]
     return [
         Step("Written", written),
-        Step("Voted on", judged),
+        Step("Judged", judged),
         Step("Passed", passed),
         Step("Given wrong choices", passed - by_state[State.DISTRACTING]),
         Step("Accepted", by_state[State.ACCEPTED]),

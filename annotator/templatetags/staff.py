@@ -6,6 +6,7 @@ from django.utils.html import format_html
 
 from annotator.formats.report import counted
 from annotator.models import Question
+from annotator.stages import STAGES
 from annotator.views.staff import navigation
 from annotator.views.staff.base import StaffRequest
 
@@ -29,6 +30,11 @@ def icon(name: str) -> str:
 def percent(share: float | None, digits: int = 0) -> str:
     """A share of 0..1 as a percentage, or a dash where there is none."""
     return f"{share:.{digits}%}" if isinstance(share, int | float) else "–"
+
+
+@register.filter
+def stage_title(name: str) -> str:
+    return STAGES[name].title if name in STAGES else name
 
 
 @register.filter

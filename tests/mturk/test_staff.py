@@ -88,7 +88,8 @@ def test_budget_rates_and_exclusions_are_set_on_their_pages(crowd, staff_client)
     staff_client.post(PAGES + "in-house/", {"write": "0.25"})
     staff_client.post(f"{PAGES}in-house/{writer.pk}/payout", {"up_to": "0.50"})
     assert staff_client.get(PAGES + "in-house/").context["page"][0].owed == 0
-    assert "4.50" in staff_client.get(PAGES + "ledger/").text
+    ledger = staff_client.get(PAGES + "ledger/").text
+    assert "4.50" in ledger and "Write questions" in ledger
     assert "Writer,,,2 × 0.25,EUR,0.50" in staff_client.get(PAGES + "ledger/?download=ledger").text
     staff_client.post(PAGES + "excluded/", {"market": "mturk", "worker_id": " A1 "})
     staff_client.post(f"{PAGES}excluded/{Exclusion.objects.get(worker_id='A1').pk}/readmit")
