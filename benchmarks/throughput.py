@@ -2,10 +2,11 @@
 
     python -m venv /tmp/turkle && /tmp/turkle/bin/pip install turkle==3.1.0 gunicorn
     python -m benchmarks.throughput --turkle /tmp/turkle [--postgres]
-    python -m benchmarks.throughput --annotators 500 --think 10 --seconds 30
+    python -m benchmarks.throughput --annotators 500 --think 10 --seconds 30 --rounds 1
 
 A cycle is "submit an answer, get the next task". Simulated annotators run in this process, on the
-same cores as the server.
+same cores as the server. The two servers take turns, so that a shared machine's slow spells fall
+on both.
 """
 
 import argparse
@@ -18,8 +19,8 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from benchmarks.stack import ROOT, Annotator, Process, free_port, manage, postgres
@@ -28,8 +29,8 @@ from benchmarks.vote_projects import add_votes, set_up_django
 Cycle = Callable[[], bool]
 
 
-def drive(cycles: list[Cycle], seconds: float, think: float) -> dict[str, float]:
-    """Everyone works until the time is up. The first cycles, which warm things up, do not count."""
+def drive(cycles: list[Cycle], seconds: float, think: float) -> tuple[list[float], int]:
+    """Each cycle's milliseconds, and the refusals. The first cycles only warm things up."""
     start = time.monotonic() + 2 + think
     end, times, refusals = start + seconds, [], []
 
@@ -55,11 +56,16 @@ def drive(cycles: list[Cycle], seconds: float, think: float) -> dict[str, float]
         thread.start()
     for thread in threads:
         thread.join()
+    return times, len(refusals)
+
+
+def figures(rounds: list[tuple[list[float], int]], seconds: float) -> dict[str, float]:
+    times = [each for served, _ in rounds for each in served]
     return {
-        "cycles/s": round(len(times) / seconds, 1),
+        "cycles/s": round(len(times) / len(rounds) / seconds, 1),
         "median ms": round(statistics.median(times), 1),
         "p95 ms": round(statistics.quantiles(times, n=20)[-1], 1),
-        "refusals": len(refusals),
+        "refusals": sum(refusals for _, refusals in rounds),
     }
 
 
@@ -76,7 +82,8 @@ def sevenw_cycle(port: int, token: str, rng: random.Random) -> Cycle:
     return cycle
 
 
-def run_sevenw(scratch: Path, options: argparse.Namespace) -> dict[str, float]:
+@contextmanager
+def sevenw(scratch: Path, options: argparse.Namespace) -> Iterator[list[Cycle]]:
     with ExitStack() as stack:
         url = stack.enter_context(postgres(scratch / "postgres")).url if options.postgres else ""
         set_up_django(scratch / "home", url)
@@ -94,10 +101,9 @@ def run_sevenw(scratch: Path, options: argparse.Namespace) -> dict[str, float]:
         port = free_port()
         stack.enter_context(manage("serve", "--port", port, port=port, stdout=subprocess.DEVNULL))
         time.sleep(10)  # the Celery workers are still starting
-        cycles = [sevenw_cycle(port, token, random.Random(n)) for n, token in enumerate(tokens)]
-        figures = drive(cycles, options.seconds, options.think)
+        yield [sevenw_cycle(port, token, random.Random(n)) for n, token in enumerate(tokens)]
         overfilled = project.tasks.annotate(taken=Count("assignments")).filter(taken__gt=3)
-        return figures | {"overfilled tasks": overfilled.count()}
+        print("Overfilled tasks in Sevenw:", overfilled.count())
 
 
 def turkle_cycle(port: int, cookie: str) -> Cycle:
@@ -122,7 +128,8 @@ def turkle_cycle(port: int, cookie: str) -> Cycle:
     return cycle
 
 
-def run_turkle(scratch: Path, options: argparse.Namespace) -> dict[str, float]:
+@contextmanager
+def turkle(scratch: Path, options: argparse.Namespace) -> Iterator[list[Cycle]]:
     environment = os.environ | {
         "DJANGO_SETTINGS_MODULE": "turkle_site",
         "PYTHONPATH": str(ROOT / "benchmarks"),
@@ -136,7 +143,7 @@ def run_turkle(scratch: Path, options: argparse.Namespace) -> dict[str, float]:
     with Process(
         python, "-m", "gunicorn", *server, *application, port=port, env=environment, cwd=scratch
     ):
-        return drive([turkle_cycle(port, each) for each in cookies], options.seconds, options.think)
+        yield [turkle_cycle(port, each) for each in cookies]
 
 
 def main() -> None:
@@ -145,17 +152,25 @@ def main() -> None:
     parser.add_argument("--a-photo", type=int, default=5, help="questions a photo")
     parser.add_argument("--annotators", type=int, default=16)
     parser.add_argument("--think", type=float, default=0, help="mean seconds between answers")
-    parser.add_argument("--seconds", type=float, default=20)
+    parser.add_argument("--seconds", type=float, default=8, help="of each round")
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--postgres", action="store_true", help="in place of SQLite, for Sevenw")
     parser.add_argument("--turkle", type=Path, help="a virtual environment that has Turkle")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        ours = run_sevenw(Path(scratch), options)
-        print("Sevenw", ours, flush=True)
+    with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
+        servers = {"Sevenw": stack.enter_context(sevenw(Path(scratch), options))}
         if options.turkle:
-            theirs = run_turkle(Path(scratch), options)
-            print("Turkle", theirs)
-            print(f"{ours['cycles/s'] / theirs['cycles/s']:.1f} times Turkle")
+            servers["Turkle"] = stack.enter_context(turkle(Path(scratch), options))
+        rounds = [
+            {name: drive(team, options.seconds, options.think) for name, team in servers.items()}
+            for _ in range(options.rounds)
+        ]
+        for name in servers:
+            print(name, figures([each[name] for each in rounds], options.seconds))
+        if options.turkle:
+            ours, theirs = ([len(each[name][0]) for each in rounds] for name in servers)
+            by_round = ", ".join(f"{a / b:.1f}" for a, b in zip(ours, theirs, strict=True))
+            print(f"{sum(ours) / sum(theirs):.1f} times Turkle; by round, {by_round}")
 
 
 if __name__ == "__main__":
