@@ -11,6 +11,8 @@ from typing import Any, TypeVar
 from django.db import connection
 from django.db.models import JSONField, Model
 
+from annotator.queue import sql
+
 T = TypeVar("T")
 
 _SQLITE_PARAMETERS = 999
@@ -54,6 +56,7 @@ def insert(
     rest = tuple(shared.values())
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
+            sql.send_waiting()
             with cursor.copy(f"COPY {model._meta.db_table} ({names}) FROM STDIN") as copy:
                 for row in rows:
                     copy.write_row(row + rest)

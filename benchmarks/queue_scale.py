@@ -83,7 +83,7 @@ def statements_a_vote(a_photo: int) -> list[int]:
         voter.claim()
 
     def count(execute, sql, *rest):
-        counts[-1] += not sql.startswith("BEGIN")
+        counts[-1] += not sql.startswith(("BEGIN", "COMMIT"))
         return execute(sql, *rest)
 
     with connection.execute_wrapper(count):

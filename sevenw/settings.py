@@ -37,6 +37,7 @@ INSTALLED_APPS = [
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "sevenw.shortcut.straight_to_the_queue",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -89,7 +90,6 @@ else:
     # it anew for each worker, than running it.
     _database["OPTIONS"] = {
         "options": "-c jit=off -c plan_cache_mode=force_generic_plan",
-        "prepare_threshold": 2,  # Only the queue's plain SQL can be prepared.
         **_database.get("OPTIONS", {}),
     }
 DATABASES = {"default": {**_database, "CONN_MAX_AGE": 600}}

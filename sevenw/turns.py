@@ -5,7 +5,6 @@ have to win Python's interpreter back from them after every statement, which hal
 One thread runs them all, so they share one database connection, whose plans and caches stay warm.
 """
 
-import re
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -13,10 +12,9 @@ from io import BytesIO
 from typing import Any
 
 from annotator.api.parsers import MAX_JSON_BYTES
+from sevenw.shortcut import CHANGES_THE_QUEUE
 
 Application = Callable[[dict[str, Any], Any], Any]
-
-_CHANGES_THE_QUEUE = re.compile(r"/api/v1/(projects/[^/]+/claim|assignments/\d+/(submit|skip))")
 
 
 def taking_turns(application: Application) -> Application:
@@ -28,7 +26,7 @@ def taking_turns(application: Application) -> Application:
             return list(response)
 
     def in_turn(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
-        if _CHANGES_THE_QUEUE.fullmatch(environ["PATH_INFO"]):
+        if CHANGES_THE_QUEUE.fullmatch(environ["PATH_INFO"]):
             length = int(environ.get("CONTENT_LENGTH") or 0)
             if 0 < length <= MAX_JSON_BYTES:
                 # Read first, so that a slow connection holds nobody up.

@@ -9,12 +9,14 @@ from django.core.files.storage import default_storage
 from PIL import Image
 
 from annotator import people
+from annotator.api.work import as_json
 from annotator.ids import take_ids
 from annotator.models import Photo, PhotoContent, Question
 from annotator.pipeline.photos import open_writing
 from annotator.pipeline.questions import enter_question
 from annotator.queue import answers, claims
 from annotator.queue.lock import locked
+from annotator.stages import STAGES
 
 _serial = itertools.count()
 
@@ -115,3 +117,7 @@ def finish(workers, stages=tuple(ANSWERS)):
     """Everyone does every stage until nothing is left for anyone."""
     while [1 for worker in workers for stage in stages if do(worker, stage)]:
         pass
+
+
+def as_sent(lease):
+    return as_json(lease, STAGES[lease.stage].present(lease))

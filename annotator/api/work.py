@@ -1,11 +1,13 @@
 """Claim, submit and skip."""
 
+from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
+from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -52,14 +54,20 @@ class NextReply(serializers.Serializer):
     ahead = AssignmentSerializer(many=True, required=False)
 
 
-def as_json(assignment: Assignment) -> dict[str, Any]:
-    stage = STAGES[assignment.stage]
-    task = stage.present(assignment)
-    if not stage.blind:
+Shown = list[tuple[Assignment, dict[str, Any]]]
+
+
+def _reply(shown: Shown, *, first: str, ahead: bool) -> Response:
+    held = [as_json(assignment, task) for assignment, task in shown]
+    return Response({first: held[0] if held else None} | ({"ahead": held[1:]} if ahead else {}))
+
+
+def as_json(assignment: Assignment, task: dict[str, Any]) -> dict[str, Any]:
+    if not STAGES[assignment.stage].blind:
         task["image"] = task_image(assignment)
     return {
         "id": assignment.pk,
-        "stage": stage.name,
+        "stage": assignment.stage,
         "expires_at": assignment.expires_at,
         "task": task,
     }
@@ -72,21 +80,26 @@ def _checker(serializer: type[serializers.Serializer]) -> serializers.Serializer
 
 
 class _WorkView(WorkerView):
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        return JSONRenderer(), JSONRenderer.media_type  # There is nothing else to choose.
+
     def read(self, serializer: type[serializers.Serializer]) -> dict[str, Any]:
         return _checker(serializer).run_validation(self.request.data)
 
-    def leases(self, stage: str, ahead: int, *, first: str) -> dict[str, Any]:
+    def leases(self, stage: str, ahead: int) -> Shown:
         """Hold the lock, so that what is shown is what was recorded as seen."""
         held = claims.take_leases(self.worker, stage, 1 + ahead, self.visit)
-        shown = [as_json(assignment) for assignment in held]
-        return {first: shown[0] if shown else None} | ({"ahead": shown[1:]} if ahead else {})
+        return [(assignment, STAGES[stage].present(assignment)) for assignment in held]
 
-    def what_follows(self, finished: Assignment, asked: dict[str, Any]) -> Response:
-        # If something is now asked of the worker, their next claim will say so.
-        with suppress(Forbidden):
-            if asked["next"]:
-                return Response(self.leases(finished.stage, asked["ahead"], first="next"))
-        return Response({"next": None})
+    def finish(self, end: Callable[[], Assignment], asked: dict[str, Any]) -> Response:
+        """End an assignment and lease what follows it, together."""
+        shown = None
+        with locked(lazily=True):
+            stage = end().stage
+            # If something is now asked of the worker, their next claim will say so.
+            with suppress(Forbidden):
+                shown = self.leases(stage, asked["ahead"]) if asked["next"] else None
+        return _reply(shown or [], first="next", ahead=shown is not None and asked["ahead"] > 0)
 
 
 @extend_schema(tags=["annotators"])
@@ -97,9 +110,11 @@ class Claim(_WorkView):
     def post(self, request: Request, project: str) -> Response:
         """Lease a task, or get the one you hold again. 204 means there is nothing for you."""
         asked = self.read(ClaimRequest)
-        with locked():
-            reply = self.leases(asked["stage"], asked["ahead"], first="assignment")
-        return Response(reply) if reply["assignment"] else Response(status=204)
+        with locked(lazily=True):
+            shown = self.leases(asked["stage"], asked["ahead"])
+        if not shown:
+            return Response(status=204)
+        return _reply(shown, first="assignment", ahead=asked["ahead"] > 0)
 
 
 @extend_schema(tags=["annotators"])
@@ -108,9 +123,12 @@ class Submit(_WorkView):
     def post(self, request: Request, assignment_id: int) -> Response:
         """Answer a task. The same answer again changes nothing; a different one gives 409."""
         asked = self.read(SubmitRequest)
-        with locked():
+
+        def answer() -> Assignment:
             assignment = answers.own_assignment(self.worker, assignment_id, self.visit)
-            return self.what_follows(answers.take_answer(assignment, asked["answer"]), asked)
+            return answers.take_answer(assignment, asked["answer"])
+
+        return self.finish(answer, asked)
 
 
 @extend_schema(tags=["annotators"])
@@ -118,7 +136,5 @@ class Skip(_WorkView):
     @extend_schema(request=SkipRequest, responses={200: NextReply, "4XX": ErrorSerializer})
     def post(self, request: Request, assignment_id: int) -> Response:
         """Free your seat. The task is not offered to you again."""
-        asked = self.read(SkipRequest)
-        with locked():
-            skipped = answers.skip(self.worker, assignment_id, visit=self.visit)
-            return self.what_follows(skipped, asked)
+        skip = partial(answers.skip, self.worker, assignment_id, visit=self.visit)
+        return self.finish(skip, self.read(SkipRequest))

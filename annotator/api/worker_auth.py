@@ -10,7 +10,7 @@ from rest_framework.views import APIView
 
 from annotator.errors import NotFound
 from annotator.models import Project, Visit, Worker, WorkerToken
-from annotator.queue.records import Join
+from annotator.queue.records import Join, link
 from annotator.tokens import digest
 
 _TOKENS = Join(
@@ -35,7 +35,8 @@ class WorkerAuthentication(BaseAuthentication):
         if not token:
             raise NotAuthenticated("Send your token in the header “Authorization: Bearer TOKEN”.")
         for found, worker, project, visit in _TOKENS.where("k.digest = %s", [digest(token)]):
-            worker.project, found.worker, found.visit = project, worker, visit
+            link(worker, project=project)
+            link(found, worker=worker, visit=visit)
             return None, found
         raise AuthenticationFailed("This link is not valid any more. Ask for a new one.")
 

@@ -93,13 +93,17 @@ def lasting(project: Project, stage: Stage, who: Who) -> str:
     return " AND ".join(conditions)
 
 
+def keeps_people_blind(project: Project, stage: Stage) -> bool:
+    return project.blind and project.closed_team and not stage.blind
+
+
 def not_kept_blind(project: Project, stage: Stage, who: Who, *, dispensable: bool = False) -> str:
     """True unless the team needs this worker not to see the photo, for its blind work.
 
     A team too small to finish anyway has to recruit, and a newcomer has seen nothing; so there
     nobody is held back. Nor is a stage's only worker, unless the task is `dispensable`, as gold is.
     """
-    if stage.blind or not (project.blind and project.closed_team):
+    if not keeps_people_blind(project, stage):
         return "1 = 1"
     needs = [_last_to_distract(project, who), _team_has(project, project.people_needed)]
     if not dispensable:
@@ -109,6 +113,15 @@ def not_kept_blind(project: Project, stage: Stage, who: Who, *, dispensable: boo
         for_study = [_needed_for_study(project, who), _team_has(project, 2 * project.study_seats)]
         needed += " OR " + " AND ".join(for_study)
     return f"NOT ({has_not_seen_photo(who)} AND ({needed}))"
+
+
+def may_be_kept_blind(project: Project, who: Who) -> str:
+    """A short test that is true wherever `not_kept_blind` is false, and seldom elsewhere."""
+    no_study = none_in(
+        "annotator_task b WHERE b.photo_id = t.photo_id AND b.stage = 'study-question' "
+        "AND b.free > 0"
+    )
+    return f"({_nobody_else_can_distract(project, who)} OR NOT {no_study})"
 
 
 def withheld_pictures(stage: Stage, leases: list[tuple[str, int]]) -> set[int]:
@@ -134,23 +147,26 @@ def _saw_it_only_here(who: Who) -> str:
     return f"(NOT {no_lease_here} AND {none_elsewhere})"
 
 
-def _last_to_distract(project: Project, who: Who) -> str:
-    def has_not_skipped(worker: str) -> str:
-        skipped = none_in(
-            f"annotator_assignment a WHERE a.task_id = d.id AND a.worker_id = {worker} "
-            "AND a.state = 'skipped'"
-        )
-        return none_in(
-            f"annotator_task d WHERE d.photo_id = t.photo_id AND d.stage = 'distract' "
-            f"AND d.current AND NOT {skipped}"
-        )
-
-    able = on_team(project, "o", "distract")
-    states = ", ".join(f"'{state}'" for state in Question.BEFORE_BLIND_WORK_ENDS)
-    nobody_else = none_in(
-        f"annotator_worker o WHERE {able} AND o.id <> {who.worker} "
-        f"AND {has_not_seen_photo(Who.row('o'))} AND {has_not_skipped('o.id')}"
+def _has_not_skipped_distract(worker: str) -> str:
+    skipped = none_in(
+        f"annotator_assignment a WHERE a.task_id = d.id AND a.worker_id = {worker} "
+        "AND a.state = 'skipped'"
     )
+    return none_in(
+        "annotator_task d WHERE d.photo_id = t.photo_id AND d.stage = 'distract' "
+        f"AND d.current AND NOT {skipped}"
+    )
+
+
+def _nobody_else_can_distract(project: Project, who: Who) -> str:
+    return none_in(
+        f"annotator_worker o WHERE {on_team(project, 'o', 'distract')} AND o.id <> {who.worker} "
+        f"AND {has_not_seen_photo(Who.row('o'))} AND {_has_not_skipped_distract('o.id')}"
+    )
+
+
+def _last_to_distract(project: Project, who: Who) -> str:
+    states = ", ".join(f"'{state}'" for state in Question.BEFORE_BLIND_WORK_ENDS)
     no_writing_left = none_in(
         "annotator_task d WHERE d.photo_id = t.photo_id AND d.stage = 'write' AND d.current"
     )
@@ -159,8 +175,9 @@ def _last_to_distract(project: Project, who: Who) -> str:
         f"AND q.state IN ({states}) AND q.type <> '{POINTING_TYPE}'"
     )
     return (
-        f"({nobody_else} AND {_can_be_counted_on(project, who, 'distract')} "
-        f"AND {has_not_skipped(who.worker)} "
+        f"({_nobody_else_can_distract(project, who)} "
+        f"AND {_can_be_counted_on(project, who, 'distract')} "
+        f"AND {_has_not_skipped_distract(who.worker)} "
         f"AND NOT ({no_writing_left} AND {no_question_waiting}))"
     )
 

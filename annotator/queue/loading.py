@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from annotator.models import Assignment, Box, Photo, PhotoContent, Question, Task, Worker
 from annotator.queue import sql
-from annotator.queue.records import Join
+from annotator.queue.records import Join, link
 
 _AROUND_THE_TASK = (
     "LEFT JOIN annotator_photo p ON p.id = t.photo_id "
@@ -60,9 +60,9 @@ def assignment(worker: Worker, assignment_id: int) -> Assignment | None:
     if isinstance(last_answer, str):
         last_answer = datetime.fromisoformat(last_answer).replace(tzinfo=UTC)
     own.began_at = max(own.claimed_at, last_answer or own.claimed_at)
-    own.worker, own.task = worker, _linked(worker, *around)
+    link(own, worker=worker, task=_linked(worker, *around))
     if own.task.question is not None:
-        own.task.question.source = source
+        link(own.task.question, source=source)
     return own
 
 
@@ -101,8 +101,9 @@ def _linked(
     question: Question | None,
     answer_box: Box | None,
 ) -> Task:
-    photo.project, photo.content = worker.project, content
-    task.project, task.photo, task.question = worker.project, photo, question
+    project = worker.project
+    link(photo, project=project, content=content)
+    link(task, project=project, photo=photo, question=question)
     if question is not None:
-        question.project, question.photo, question.answer_box = worker.project, photo, answer_box
+        link(question, project=project, photo=photo, answer_box=answer_box)
     return task

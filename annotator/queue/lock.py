@@ -11,7 +11,7 @@ that a crash could undo.
 import fcntl
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from django.db import connection, transaction
@@ -26,31 +26,39 @@ _COMMIT_WITHOUT_FLUSH = 1  # SQLite's synchronous=NORMAL
 
 
 @contextmanager
-def locked() -> Iterator[None]:
-    """A transaction that runs alone among those that change the queue."""
+def locked(*, lazily: bool = False) -> Iterator[None]:
+    """A transaction that runs alone among those that change the queue.
+
+    `lazily` saves a round trip: the lock may not be held before the block's first statement.
+    """
     if connection.in_atomic_block:
         alone = _nested
     else:
         alone = _on_sqlite if connection.vendor == "sqlite" else _on_postgresql
     with alone():
+        if not lazily:
+            sql.send_waiting()
         yield
 
 
 @contextmanager
 def _nested() -> Iterator[None]:
-    with transaction.atomic():
+    with transaction.atomic(), ExitStack() as stack:
         if connection.vendor == "postgresql":
-            sql.rows(_TAKE_LOCK)
+            stack.enter_context(sql.pipelined())
+            sql.execute(_TAKE_LOCK)
         yield
 
 
 @contextmanager
 def _on_postgresql() -> Iterator[None]:
-    with transaction.atomic():
-        sql.rows(f"{_TAKE_LOCK}, {_FLUSH_LATER}, {_PREFER_INDEXES}")
+    with transaction.atomic(), sql.pipelined():
+        sql.execute(f"{_TAKE_LOCK}, {_FLUSH_LATER}, {_PREFER_INDEXES}")
         yield
-    # The smallest write there is. Its commit waits for the log, as any ordinary one does.
-    sql.rows("SELECT pg_logical_emit_message(TRUE, 'sevenw', '')")
+        if not connection.needs_rollback:
+            sql.execute("COMMIT")
+            # The smallest write there is. Its commit waits for the log, as any ordinary one does.
+            sql.execute("SELECT pg_logical_emit_message(TRUE, 'sevenw', '')")
 
 
 @contextmanager

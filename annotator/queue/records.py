@@ -1,30 +1,30 @@
 """Reading and writing model instances through plain SQL, on the paths every answer takes."""
 
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Callable, Iterable
+from functools import cache, cached_property, partial
 from typing import Any
 
+import orjson
 from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import Field, Model
+from django.db.models import Choices, DateTimeField, Field, JSONField, Model
 from django.db.models.base import ModelState
 
 from annotator.queue import sql
+
+# The queue's other columns are plain numbers, flags and texts.
+_NEED_PREPARING = (JSONField, DateTimeField)
 
 
 class Join:
     """A hand-written FROM clause whose rows come back as one instance, or None, for each alias."""
 
     def __init__(self, source: str, *, extra: str = "", **models: type[Model]) -> None:
-        self._models = list(models.values())
-        self._attributes = [
-            (model, [field.attname for field in model._meta.concrete_fields])
-            for model in self._models
-        ]
-        columns = [
-            f'{alias}."{field.column}"'
-            for alias, model in models.items()
-            for field in model._meta.concrete_fields
-        ]
+        self._parts: list[_Part] = []
+        columns: list[str] = []
+        for alias, model in models.items():
+            self._parts.append(_Part(model, len(columns)))
+            columns += [f'{alias}."{field.column}"' for field in model._meta.concrete_fields]
+        self._width = len(columns)
         self.columns, self.source = ", ".join(columns + [extra] * bool(extra)), source
 
     def where(self, condition: str, parameters: sql.Parameters) -> list[list[Any]]:
@@ -32,65 +32,103 @@ class Join:
 
     def read(self, query: str, parameters: sql.Parameters) -> list[list[Any]]:
         """Each row is the instances in the order given, then the values that follow them."""
-        database, found = connections[DEFAULT_DB_ALIAS], []
+        found, instances = [], list[Any]([None] * len(self._parts))
         for row in sql.rows(query, parameters):
-            values, instances = list(row), list[Any]()
-            for place, column, convert in self._converters:
-                if values[place] is not None:
-                    values[place] = convert(values[place], column, database)
-            for model, names in self._attributes:
-                own, values = values[: len(names)], values[len(names) :]
-                instances.append(None if own[0] is None else _loaded(model, names, own))
-            found.append(instances + values)
+            instances = [
+                above if above is not None and above.id == row[part.start] else part.read(row)
+                for part, above in zip(self._parts, instances, strict=True)
+            ]
+            found.append([*instances, *row[self._width :]])
         return found
 
+
+class _Part:
+    """One model's columns of a row, the first of which is its id."""
+
+    def __init__(self, model: type[Model], start: int) -> None:
+        self.model, self.start = model, start
+        self._names = [field.attname for field in model._meta.concrete_fields]
+
+    def read(self, row: tuple[Any, ...]) -> Model | None:
+        """Like from_db(), but built as unpickling builds it: no signal, no descriptor is called."""
+        if row[self.start] is None:
+            return None
+        instance, state = self.model.__new__(self.model), ModelState()
+        state.adding, state.db, state.fields_cache = False, DEFAULT_DB_ALIAS, {}
+        values = vars(instance)
+        values.update(zip(self._names, row[self.start :], strict=False), _state=state)
+        for name, convert in self._converters:
+            if values[name] is not None:
+                values[name] = convert(values[name])
+        return instance
+
     @cached_property
-    def _converters(self) -> list[tuple[int, Any, Any]]:
+    def _converters(self) -> list[tuple[str, Callable[[Any], Any]]]:
+        # Django's converters read only the connection's time zone, which every thread shares.
         database: Any = connections[DEFAULT_DB_ALIAS]
-        fields = [field for model in self._models for field in model._meta.concrete_fields]
-        return [
-            (place, column, convert)
-            for place, column in enumerate(field.cached_col for field in fields)
-            for convert in database.ops.get_db_converters(column)
-            + column.get_db_converters(database)
-        ]
+        converters: list[tuple[str, Callable[[Any], Any]]] = []
+        for field in self.model._meta.concrete_fields:
+            column = field.cached_col
+            if isinstance(field, JSONField):
+                converters.append((field.attname, orjson.loads))
+            else:
+                converters += [
+                    (field.attname, partial(convert, expression=column, connection=database))
+                    for convert in database.ops.get_db_converters(column)
+                    + column.get_db_converters(database)
+                ]
+        return converters
 
 
-def _loaded(model: type[Model], names: list[str], values: list[Any]) -> Model:
-    """Like from_db(), but built as unpickling builds it: no signal, no descriptor is called."""
-    instance, state = model.__new__(model), ModelState()
-    state.adding, state.db = False, DEFAULT_DB_ALIAS
-    vars(instance).update(zip(names, values, strict=True), _state=state)
-    return instance
+def link(instance: Model, **related: Model | None) -> None:
+    """Give an instance the rows that its keys already name, as select_related() would."""
+    instance._state.fields_cache.update(related)
 
 
 def insert(*instances: Model, **expressions: str) -> None:
-    """Like bulk_create() for a few rows. `expressions` give some columns as SQL."""
-    meta = instances[0]._meta
-    fields = [field for field in meta.concrete_fields if not field.primary_key]
-    given = [field for field in fields if field.name not in expressions]
-    columns = ", ".join(f'"{field.column}"' for field in fields)
-    row = f"({', '.join(expressions.get(field.name, '%s') for field in fields)})"
-    ids = sql.rows(
-        f"INSERT INTO {meta.db_table} ({columns}) VALUES {', '.join([row] * len(instances))} "
-        "RETURNING id",
-        [value for instance in instances for value in _stored(instance, given, adding=True)],
-    )
-    for instance, (pk,) in zip(instances, sorted(ids), strict=True):
-        instance.pk, instance._state.adding, instance._state.db = pk, False, DEFAULT_DB_ALIAS
+    """Like bulk_create() for a few rows. `expressions` give some columns as SQL.
+
+    Their ids are set by the next statement that is read, or the end of the locked block.
+    """
+
+    def set_ids(ids: list[tuple[Any, ...]]) -> None:
+        for instance, (pk,) in zip(instances, sorted(ids), strict=True):
+            instance.pk, instance._state.adding, instance._state.db = pk, False, DEFAULT_DB_ALIAS
+
+    statement, fields = _insert(type(instances[0]), len(instances), **expressions)
+    values = [value for each in instances for value in _stored(each, fields)]
+    sql.execute(statement, values, set_ids)
 
 
 def update(instance: Model, names: Iterable[str]) -> None:
     """Like save(update_fields=names)."""
-    fields: list[Any] = [instance._meta.get_field(name) for name in names]
-    if fields:
-        settings = ", ".join(f'"{field.column}" = %s' for field in fields)
-        sql.execute(
-            f"UPDATE {instance._meta.db_table} SET {settings} WHERE id = %s",
-            [*_stored(instance, fields, adding=False), instance.pk],
-        )
+    if names := tuple(names):
+        statement, fields = _update(type(instance), names)
+        sql.execute(statement, [*_stored(instance, fields), instance.pk])
 
 
-def _stored(instance: Model, fields: list[Field], *, adding: bool) -> list[Any]:
-    database = connections[DEFAULT_DB_ALIAS]
-    return [field.get_db_prep_save(field.pre_save(instance, adding), database) for field in fields]
+@cache
+def _insert(model: Any, rows: int, **expressions: str) -> tuple[str, list[Field]]:
+    fields = [field for field in model._meta.concrete_fields if not field.primary_key]
+    columns = ", ".join(f'"{field.column}"' for field in fields)
+    row = f"({', '.join(expressions.get(field.name, '%s') for field in fields)})"
+    values = ", ".join([row] * rows)
+    statement = f"INSERT INTO {model._meta.db_table} ({columns}) VALUES {values} RETURNING id"
+    return statement, [field for field in fields if field.name not in expressions]
+
+
+@cache
+def _update(model: Any, names: tuple[str, ...]) -> tuple[str, list[Field]]:
+    fields = [model._meta.get_field(name) for name in names]
+    settings = ", ".join(f'"{field.column}" = %s' for field in fields)
+    return f"UPDATE {model._meta.db_table} SET {settings} WHERE id = %s", fields
+
+
+def _stored(instance: Model, fields: list[Field]) -> list[Any]:
+    database, values = connections[DEFAULT_DB_ALIAS], vars(instance)
+    return [
+        field.get_db_prep_save(field.pre_save(instance, instance._state.adding), database)
+        if isinstance(field, _NEED_PREPARING) or isinstance(values[field.attname], Choices)
+        else values[field.attname]
+        for field in fields
+    ]

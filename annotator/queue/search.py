@@ -35,6 +35,15 @@ class Lease(NamedTuple):
     content_id: int
 
 
+class _Choice(NamedTuple):
+    offer: loading.Offer | None
+    lead_id: int | None
+    beyond_slack: int | None
+    position: int
+    cursor: int
+    in_doubt: bool
+
+
 class Search:
     """One worker's view of one stage, as things stand when it is made."""
 
@@ -62,29 +71,27 @@ class Search:
 
     @cached_property
     def allowed_on_any_photo(self) -> str:
-        if not self.worker.on_team:
+        if not self._may_be_kept_blind:
             return self.allowed
         return (
             f"{self.allowed} AND {bars.not_kept_blind(self.worker.project, self.stage, self.who)}"
         )
 
+    @property
+    def _may_be_kept_blind(self) -> bool:
+        return self.worker.on_team and bars.keeps_people_blind(self.worker.project, self.stage)
+
     def next_offer(self) -> loading.Offer | None:
         """Photos already seen come first, so that each photo uses up as few people as it can."""
-        on_lead = (
-            "SELECT MIN(t.id + 0) FROM annotator_task t WHERE t.photo_id = l.photo_id "
-            f"AND t.stage = l.stage AND t.free > 0 AND {self.allowed}"
-        )
-        offer, (lead_id, beyond_slack, position, cursor) = loading.chosen_offer(
-            self.worker,
-            "SELECT COALESCE(live.task_id, first.id) AS task_id, live.id, "
-            f"(SELECT l.id FROM {self._leads} ORDER BY l.id LIMIT 1 OFFSET {SPENT_LEADS}) AS more, "
-            "COALESCE(first.position, (SELECT MAX(position) + 1 FROM annotator_task), 0) AS ahead, "
-            f"{self._cursor} AS behind FROM (SELECT 1) one "
-            f"LEFT JOIN (SELECT l.id, ({on_lead}) AS task_id FROM {self._leads} "
-            f"AND ({on_lead}) IS NOT NULL ORDER BY l.id LIMIT 1) live ON 1 = 1 "
-            "LEFT JOIN annotator_task first "
-            f"ON first.id = CASE WHEN live.id IS NULL THEN ({self._in_line('>=', 1)}) END",
-        )
+        choice = None
+        if self._may_be_kept_blind and connection.vendor == "postgresql":
+            # It sets up every branch of a condition, used or not, so a short one is tried first.
+            choice = self._choose(
+                self.allowed, bars.may_be_kept_blind(self.worker.project, self.who)
+            )
+        if choice is None or choice.in_doubt:
+            choice = self._choose(self.allowed_on_any_photo)
+        offer, lead_id, beyond_slack, position, cursor, _ = choice
         # One such write a claim is enough: a later claim makes the other.
         if beyond_slack is not None and (lead_id is None or beyond_slack < lead_id):
             self._drop_leads(before=lead_id or _PAST_EVERY_ID)
@@ -93,18 +100,37 @@ class Search:
         return offer
 
     def count(self, at_most: int) -> int:
-        return len(sql.rows(self._in_line(">=", at_most), self.parameters))
+        tasks = self._in_line(">=", self.allowed_on_any_photo, at_most)
+        return len(sql.rows(tasks, self.parameters))
 
     def passed_over(self) -> int | None:
         """A task that the worker may take but that their cursor has left behind: there is none."""
-        found = sql.rows(self._in_line("<", 1), self.parameters)
+        found = sql.rows(self._in_line("<", self.allowed_on_any_photo), self.parameters)
         return found[0][0] if found else None
 
-    def _in_line(self, to_cursor: str, limit: int) -> str:
+    def _choose(self, allowed_in_line: str, doubt: str = "1 = 0") -> _Choice:
+        on_lead = (
+            "SELECT MIN(t.id + 0) FROM annotator_task t WHERE t.photo_id = l.photo_id "
+            f"AND t.stage = l.stage AND t.free > 0 AND {self.allowed}"
+        )
+        offer, rest = loading.chosen_offer(
+            self.worker,
+            "SELECT COALESCE(live.task_id, t.id) AS task_id, live.id, "
+            f"(SELECT l.id FROM {self._leads} ORDER BY l.id LIMIT 1 OFFSET {SPENT_LEADS}) AS more, "
+            "COALESCE(t.position, (SELECT MAX(position) + 1 FROM annotator_task), 0) AS ahead, "
+            f"{self._cursor} AS behind, t.id IS NOT NULL AND {doubt} AS doubt FROM (SELECT 1) one "
+            f"LEFT JOIN (SELECT l.id, ({on_lead}) AS task_id FROM {self._leads} "
+            f"AND ({on_lead}) IS NOT NULL ORDER BY l.id LIMIT 1) live ON 1 = 1 "
+            "LEFT JOIN annotator_task t ON t.id = "
+            f"CASE WHEN live.id IS NULL THEN ({self._in_line('>=', allowed_in_line)}) END",
+        )
+        return _Choice(offer, *rest)
+
+    def _in_line(self, to_cursor: str, allowed: str, limit: int = 1) -> str:
         return (
             f"SELECT t.id FROM annotator_task t WHERE t.project_id = {int(self.worker.project_id)} "
             f"AND t.stage = '{self.stage.name}' AND t.free > 0 "
-            f"AND t.position {to_cursor} {self._cursor} AND {self.allowed_on_any_photo} "
+            f"AND t.position {to_cursor} {self._cursor} AND {allowed} "
             f"ORDER BY t.position LIMIT {int(limit)}"
         )
 

@@ -2,7 +2,6 @@
 
 import pytest
 
-from annotator.api.work import as_json
 from annotator.errors import Refusal
 from annotator.models import Box, Grounding
 from annotator.projects import create_project
@@ -14,6 +13,7 @@ from tests.factories import (
     add_photo,
     add_question,
     add_workers,
+    as_sent,
     box,
     do,
     finish,
@@ -89,7 +89,7 @@ def test_a_second_look_sends_true_wrong_answers_back():
     assert claims.claim(blind, "second-look") is None
     do(sighted, "second-look", {"could_be_true": [1]})
 
-    task = as_json(claims.claim(blind, "distract"))["task"]
+    task = as_sent(claims.claim(blind, "distract"))["task"]
     assert (task["keep"], task["refused"]) == (["A dog.", "A book."], ["A pillow."])
     with pytest.raises(Refusal, match="could be true"):
         do(blind, "distract", {"distractors": WRONG})
@@ -116,7 +116,7 @@ def test_a_photo_goes_to_more_writers_until_it_has_enough():
     first, second, third = add_workers(project, 3)
     do(first, "write", {"pairs": [TELLING]})
     assert claims.claim(first, "write") is None
-    task = as_json(claims.claim(second, "write"))["task"]
+    task = as_sent(claims.claim(second, "write"))["task"]
     assert task["questions"] == [TELLING["question"]]
     assert len(task["wanted_types"]) == 1 and task["wanted_types"] != ["what"]
     with pytest.raises(Refusal, match="already has that question"):
@@ -130,7 +130,7 @@ def test_likely_mentions_are_suggested(solo):
     add_question(
         photo, {"question": "🙂 Who is holding the red umbrella?", "answer": "The old man."}
     )
-    mentions = as_json(claims.claim(worker, "ground"))["task"]["mentions"]
+    mentions = as_sent(claims.claim(worker, "ground"))["task"]["mentions"]
     assert mentions == [
         {"in": "question", "start": 21, "end": 33, "text": "red umbrella"},
         {"in": "answer", "start": 4, "end": 11, "text": "old man"},

@@ -5,7 +5,6 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from annotator.analysis.ambiguity import ambiguity_shares
-from annotator.api.work import as_json
 from annotator.models import Assignment, Task
 from annotator.projects import create_project
 from annotator.quality import gold_items
@@ -19,6 +18,7 @@ from tests.factories import (
     add_accepted,
     add_photo,
     add_workers,
+    as_sent,
     do,
     finish,
 )
@@ -115,12 +115,12 @@ def test_choices_are_shuffled_for_each_person_and_hint_at_nothing(project):
     places = set()
     for worker in add_workers(project, 5):
         for assignment in iter(lambda worker=worker: do(worker, "study-question"), None):
-            task = as_json(assignment)["task"]
+            task = as_sent(assignment)["task"]
             assert task.keys() == {"question", "type", "choices"}
             assert (assignment.answer["picked"] == 0) == (task["choices"][0] == "A cat.")
             places.add(task["choices"].index("A cat."))
     assert len(places) > 2
-    pointing = as_json(claims.claim(worker, "study-image"))["task"]
+    pointing = as_sent(claims.claim(worker, "study-image"))["task"]
     assert [box.keys() for box in pointing["choices"]] == [{"x", "y", "width", "height"}] * 4
 
 

@@ -4,11 +4,10 @@ from scipy import stats
 from annotator.analysis.shares import wilson
 from annotator.analysis.spread import spread
 from annotator.analysis.study import human_answers, study_results
-from annotator.api.work import as_json
 from annotator.queue import answers, claims
 from annotator.review import corrections, decisions
 from annotator.studies import start_study
-from tests.factories import add_accepted, add_photo, add_workers
+from tests.factories import add_accepted, add_photo, add_workers, as_sent
 
 pytestmark = pytest.mark.database
 
@@ -32,7 +31,7 @@ def group(project):
     workers = add_workers(project, 5)
     for seat, worker in enumerate(workers):
         while assignment := claims.claim(worker, "study-question"):
-            task = as_json(assignment)["task"]
+            task = as_sent(assignment)["task"]
             picks, seconds = CASE[task["question"]]
             if seat == len(picks):
                 answers.skip(worker, assignment.pk)

@@ -3,7 +3,6 @@ from itertools import groupby
 import pytest
 
 from annotator import jobs
-from annotator.api.work import as_json
 from annotator.errors import Refusal
 from annotator.models import Assignment, GoldPace
 from annotator.projects import update_project
@@ -12,7 +11,7 @@ from annotator.quality.gold_scores import GoldAnswer, Score
 from annotator.queue import answers, claims
 from annotator.review import corrections, decisions
 from tests.annotator.quality.reviewed import add_gold, add_open_photos
-from tests.factories import add_photo, add_question, add_workers, do
+from tests.factories import add_photo, add_question, add_workers, as_sent, do
 
 pytestmark = pytest.mark.database
 
@@ -64,7 +63,7 @@ def test_gold_looks_like_any_vote_and_changes_no_question(project, voter):
     owe_gold(voter)
     gold, real = vote_on_all(voter, good=True)
     assert (gold.task.gold, real.task.gold) == (True, False)
-    shown, other = as_json(gold), as_json(real)
+    shown, other = as_sent(gold), as_sent(real)
     assert shown.keys() == other.keys() and shown["task"].keys() == other["task"].keys()
     assert shown["task"]["image"]["key"] != str(item.question.photo_id)
     gold.refresh_from_db()

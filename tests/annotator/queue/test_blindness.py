@@ -3,11 +3,10 @@ import json
 import pytest
 
 from annotator import people
-from annotator.api.work import as_json
 from annotator.pipeline.settle import settle_questions
 from annotator.projects import create_project
 from annotator.queue import answers, claims
-from tests.factories import ANSWERS, add_accepted, add_photo, add_question, add_workers, do
+from tests.factories import ANSWERS, add_accepted, add_photo, add_question, add_workers, as_sent, do
 
 pytestmark = [pytest.mark.django_db, pytest.mark.database, pytest.mark.usefixtures("eager_cursors")]
 
@@ -70,7 +69,7 @@ def test_a_late_blind_answer_after_seeing_the_photo_is_kept_but_never_counts(pho
 
 def test_a_blind_task_holds_no_way_to_the_photo(photo):
     (worker,) = add_workers(photo.project, 1)
-    assert as_json(claims.claim(worker, "distract"))["task"].keys() == {
+    assert as_sent(claims.claim(worker, "distract"))["task"].keys() == {
         "question",
         "type",
         "answer",
@@ -86,7 +85,7 @@ def test_study_choices_are_shuffled_for_each_person_and_scored_back(project, stu
     settle_questions(project.questions.all())
     (worker,) = add_workers(project, 1)
     while lease := claims.claim(worker, "study-image"):
-        task = as_json(lease)["task"]
+        task = as_sent(lease)["task"]
         assert "answer" not in json.dumps(task)
         orders.add(tuple(task["choices"]))
         choice = {"choice": task["choices"].index("A cat."), "milliseconds": 900}
