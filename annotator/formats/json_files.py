@@ -4,15 +4,16 @@ import codecs
 import json
 import math
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
 from types import SimpleNamespace
 from typing import IO, Any
 
 import ijson
-import orjson
+import ujson
 
 from annotator.errors import Refusal
 from annotator.formats.sources import MEGABYTE, Source
@@ -22,7 +23,8 @@ MAX_DEPTH = 20
 MAX_TEXT_LENGTH = 1000
 MAX_ID = 2**53 - 1  # the largest that JavaScript holds exactly
 
-_encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode
+# Files are ASCII, so that they open right under any default encoding. orjson cannot escape.
+_encode = partial(ujson.dumps, escape_forward_slashes=False, allow_nan=False)
 
 
 class JsonFile:
@@ -84,14 +86,12 @@ class JsonList:
     def extend(self, records: Iterable[Any]) -> None:
         if batch := list(records):
             self.file.write(b",\n" if self.length else b"\n")
-            # Files stay ASCII, which opens right under any default encoding; orjson cannot escape.
-            quick = orjson.dumps(batch)
-            self.file.write((quick if quick.isascii() else _encode(batch).encode())[1:-1])
+            self.file.write(_encode(batch).encode()[1:-1])
             self.length += len(batch)
 
 
 @contextmanager
-def json_object(path: Path, header: Mapping[str, Any], *keys: str) -> Iterator[list[JsonList]]:
+def json_object(path: Path, header: dict[str, Any], *keys: str) -> Iterator[list[JsonList]]:
     """Write an object of the header's values and, under each key, a list that the block fills."""
     with ExitStack() as stack:
         lists = [JsonList(stack.enter_context(TemporaryFile(dir=path.parent))) for _ in keys]

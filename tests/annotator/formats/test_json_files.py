@@ -18,6 +18,11 @@ def test_json_as_windows_saves_it_reads_the_same(project, given, export, encodin
     assert content(export()) == expected
 
 
+def test_exported_json_reads_the_same_under_any_default_encoding(imported, export):
+    document = json.loads((export() / TELLING).read_text("cp1252"))
+    assert "猫 🐈" in json.dumps(document, ensure_ascii=False)
+
+
 @pytest.mark.parametrize(
     ("data", "message"),
     [
