@@ -64,11 +64,13 @@ class Wire:
         self._names = (f"sevenw{number}".encode() for number in itertools.count())
 
     def add(self, sql: str, parameters: Any, read: Reader | None) -> None:
-        # Django's wrapper logs it and applies `execute_wrapper`, then calls `execute`.
+        # Django's wrapper applies each `execute_wrapper`, then calls `execute`.
         database = self.database
-        wrap = database.make_debug_cursor if database.queries_logged else database.make_cursor
-        wrap(self).execute(sql, parameters)
+        database.make_cursor(self).execute(sql, parameters)
         self.waiting[-1].read = read
+        if database.queries_logged:  # It has yet to run, so it has no time of its own.
+            composed = database.ops.compose_sql(sql, parameters)
+            database.queries_log.append({"sql": composed, "time": "0"})
 
     def execute(self, sql: str, parameters: Any) -> None:
         text, keys = _numbered(sql)

@@ -49,6 +49,15 @@ def test_every_kind_of_statement_finds_earlier_writes_done():
     assert elsewhere("SELECT STRING_AGG(key, '' ORDER BY key) FROM annotator_person") == "dfz"
 
 
+def test_statements_run_and_are_logged_while_debugging(settings):
+    settings.DEBUG = True
+    with locked():
+        rename("a", "b")
+    logged = [query["sql"] for query in connection.queries]
+    assert "UPDATE annotator_person SET key = 'b' WHERE key = 'a'" in logged
+    assert keys() == ["b", "z"]
+
+
 def test_a_rollback_takes_its_own_waiting_writes_and_no_others():
     with locked():
         rename("a", "b")
