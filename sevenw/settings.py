@@ -87,9 +87,9 @@ if _database["ENGINE"].endswith("sqlite3"):
     }
 else:
     # The planner prices a claim as a full scan, and would spend longer compiling it, or planning
-    # it anew for each worker, than running it.
+    # it anew for each worker, than running it. Its default price for an index is a hard disk's.
     _database["OPTIONS"] = {
-        "options": "-c jit=off -c plan_cache_mode=force_generic_plan",
+        "options": "-c jit=off -c plan_cache_mode=force_generic_plan -c random_page_cost=1.1",
         **_database.get("OPTIONS", {}),
     }
 DATABASES = {"default": {**_database, "CONN_MAX_AGE": 600}}
