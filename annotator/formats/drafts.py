@@ -40,15 +40,17 @@ def store_drafts(
     photos = dict(zip(arrivals, stored, strict=True))
     asked = asked_on(project)
     new: list[tuple[Photo, dict[str, Any]]] = []
-    on_removed = 0
+    on_removed, met = 0, set()
     for draft, content in drafts:
         key = (content.pk, comparable(draft.pair["question"]))
         if photos[content.pk].removed:
             on_removed += 1
         elif key in asked:
             report.counts["questions_known"] += 1
+        elif key in met:
+            report.counts["questions_repeated"] += 1
         else:
-            asked.add(key)
+            met.add(key)
             new.append((photos[content.pk], draft.pair))
     for number, batch in enumerate(batches(new, 1000)):
         progress("Storing questions", number * 1000, len(new))

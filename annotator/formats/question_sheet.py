@@ -63,7 +63,8 @@ class QuestionSheet:
         asked = asked_on(self.pool.project)
         contents = {photo: _stored_as(photo) for photo in {each.photo for each in drafts.values()}}
         keys = [(each.photo, comparable(each.pair["question"])) for each in drafts.values()]
-        new = sum((contents[photo], words) not in asked for photo, words in set(keys))
+        unknown = [(photo, words) for photo, words in keys if (contents[photo], words) not in asked]
+        new = len(set(unknown))
         return {
             "name": self.name,
             "read_as": table.read_as,
@@ -72,7 +73,8 @@ class QuestionSheet:
             "ignored_columns": table.ignored_columns,
             "rows": len(table.rows),
             "new": new,
-            "known": len(drafts) - new,
+            "known": len(drafts) - len(unknown),
+            "repeated": len(unknown) - new,
             "bad": len(self.errors),
             "sample": [_shown(row, drafts[row]) for row in list(drafts)[:_SAMPLE]],
             "errors": [
@@ -134,7 +136,8 @@ def describe_preview(sheet: dict[str, Any]) -> str:
         for row in sheet["sample"]
     ]
     lines += [f"Row {error['row']}: {error['message']}" for error in sheet["errors"]]
-    totals = "{new:,} new, {known:,} already there, {bad:,} bad".format_map(sheet)
+    totals = "{new:,} new, {known:,} already there, {repeated:,} repeated, {bad:,} bad"
+    totals = totals.format_map(sheet)
     return "\n".join([*lines, f"{counted(sheet['rows'], 'row')}: {totals}. Nothing was imported."])
 
 

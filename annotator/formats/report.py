@@ -16,6 +16,7 @@ _SENTENCES = {
     "photos_waiting": "Still waiting for {photo}: add the files with import_images.",
     "questions_added": "Added {question}.",
     "questions_known": "Left {question} that the project already has.",
+    "questions_repeated": "Left out {question} given more than once.",
     "yes_no_left_out": "Left out {question} answered by yes or no.",
     "boxes_added": "Added {box}.",
     "groundings_added": "Added {grounding}.",

@@ -120,8 +120,29 @@ def test_the_preview_lists_errors_by_row_and_stores_nothing(bring):
     assert [error["row"] for error in sheet["errors"]] == list(range(5, 14))
     for error, words in zip(sheet["errors"], BAD_ROWS.values(), strict=True):
         assert words in error["message"]
-    assert "3 new, 0 already there, 9 bad" in bring(FLAWED, "--preview", through=printed)
+    assert "3 new, 0 already there, 0 repeated, 9 bad" in bring(
+        FLAWED, "--preview", through=printed
+    )
     assert not Project.objects.exists()
+
+
+def test_a_repeated_row_is_told_apart_from_a_question_already_there(bring):
+    twice = as_text([HEADER, *ROWS, ROWS[0]]).encode()
+    for new, known, repeated in ((3, 0, 1), (0, 4, 0)):
+        (sheet,) = bring(twice, "--preview")["sheets"]
+        assert (sheet["new"], sheet["known"], sheet["repeated"]) == (new, known, repeated)
+        done = bring(twice)
+        assert (done["questions_known"], done["questions_repeated"]) == (known, repeated)
+    assert Question.objects.count() == 3
+
+
+def test_a_numbered_photo_is_found_without_its_leading_zeros(bring, tmp_path):
+    for seed, name in enumerate(["000194", "07", "7", "008", "08"], start=2):
+        save(scene(seed), tmp_path / "photos" / f"{name}.jpg")
+    bring(as_text([HEADER, ["194", *ROWS[0][1:]], ["7", *ROWS[1][1:]]]).encode())
+    assert [row[0] for row in stored()] == ["000194.jpg", "7.jpg"]
+    with pytest.raises(CommandError, match=r"“8” could be 008\.jpg or 08\.jpg"):
+        bring(as_text([HEADER, ["8", *ROWS[0][1:]]]).encode())
 
 
 def test_bad_rows_stop_the_import_unless_they_are_to_be_skipped(bring):
