@@ -2,12 +2,13 @@
 
 from collections import Counter
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum
+from django.db.models import Case, Count, Exists, OuterRef, Q, QuerySet, Sum, Value, When
 
 from annotator.formats.photo_sheet import EXPORTED_NAME
 from annotator.formats.report import counted
 from annotator.models import Assignment, Project, Question, Worker
 from mturk.budget import entries_of
+from mturk.models import Attempt
 from mturk.money import show
 from mturk.wages import hourly_pay
 from sevenw.reports.markdown import escaped, grid
@@ -22,10 +23,14 @@ def annotators(project: Project) -> QuerySet[Worker]:
 
 
 def people(project: Project) -> list[str]:
-    kinds = Counter(
-        "simulated" if simulated else "crowd" if market else "in-house"
-        for simulated, market in annotators(project).values_list("simulated", "person__market")
+    rehearsed = Attempt.objects.filter(visit__worker=OuterRef("pk"), listing__batch__live=False)
+    kind_of_worker = Case(
+        When(simulated=True, then=Value("simulated")),
+        When(person__market="", then=Value("in-house")),
+        When(Exists(rehearsed), then=Value("market sandbox")),
+        default=Value("crowd"),
     )
+    kinds = Counter(annotators(project).values_list(kind_of_worker, flat=True))
     questions = project.questions.accepted().aggregate(
         total=Count("pk"), written=Count("author"), decided=Count("pk", filter=Q(reviewed=True))
     )
