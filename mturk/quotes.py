@@ -90,7 +90,7 @@ class Quote:
         """The quote as people read it, on the page and in the terminal."""
         batch, work = self.batch, self.demand
         mode = "local server" if is_loopback(batch.endpoint) else "sandbox"
-        timed = self.pace.timed_answers
+        timed, seconds = self.pace.timed_answers, round(batch.expected_seconds / batch.bundle, 1)
         basis = f"the median of {timed} answers" if timed else "a guess: none timed yet"
         left = self.position.left
         return [
@@ -108,7 +108,7 @@ class Quote:
             ("Budget left after", "no cap" if left is None else self._show(left - self.total)),
             (
                 "Hourly pay",
-                f"{self._show(self.hourly_pay)} at {self.pace.seconds:.0f} s a task ({basis})",
+                f"{self._show(self.hourly_pay)} at {seconds:g} s a task ({basis})",
             ),
         ]
 

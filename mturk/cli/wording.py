@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from annotator.formats.report import counted
 from mturk.money import show
 
 
@@ -60,9 +61,8 @@ def _books(name: str, books: dict[str, Any]) -> str:
             "{cost_per_accepted_question} {currency}.".format(**books)
         )
     lines += [
-        "Hourly pay in {stage}: {overall} over {visits} visits; the lowest was {lowest}.".format(
-            **row
-        )
+        f"Hourly pay in {row['stage']}: {row['overall']} over {counted(row['visits'], 'visit')}; "
+        f"the lowest was {row['lowest']}."
         for row in books["hourly_pay"]
     ]
     return "\n".join(lines)

@@ -55,7 +55,10 @@ def submission(request: StaffRequest, project: Project, submission_id: int) -> H
 def _act(request: StaffRequest, found: Submission) -> str:
     sent, user = request.POST, request.user
     if (action := sent.get("action", "")) == "bonus":
+        paid = set(found.bonuses.filter(state=bonuses.State.PAID))
         bonus = bonuses.grant(found, sent.get("amount"), sent.get("note", ""), user=user)
+        if bonus in paid:
+            return "That bonus was paid before, and not again. For another, give another reason."
         return f"The bonus of {bonus.amount} is {bonus.state}."
     if action not in Submission.Decision.values:
         raise Refusal("Choose what to do with this submission.")
@@ -73,7 +76,8 @@ def _in_words(answer: Any) -> str:
         return f"[{answer['name']}]"
     return " ".join(
         f"{key}: {'yes' if value else 'no'}" if isinstance(value, bool) else _in_words(value)
-        for key, value in answer.items()
+        # PostgreSQL gives keys back shortest first.
+        for key, value in sorted(answer.items(), key=lambda item: item[0] != "question")
         if key not in {"milliseconds", "picked"}
     )
 

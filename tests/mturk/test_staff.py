@@ -1,5 +1,6 @@
 """The staff pages and the staff API."""
 
+import pytest
 from django.contrib import admin
 from django.urls import reverse
 
@@ -7,6 +8,7 @@ from annotator import jobs, people
 from annotator.models import Job, User
 from mturk.local.faults import Fault
 from mturk.models import Autopilot, Batch, Bonus, Exclusion, Submission
+from sevenw.reports import card_makers
 from tests.factories import add_photo, do
 from tests.mturk.wire import REASON, bonus_count, fail, only_mturk, only_prolific, places_published
 from tests.staff import client_for
@@ -62,6 +64,22 @@ def test_a_submission_is_decided_on_its_page(crowd, staff_client):
     assert "may or may not have been paid" in staff_client.get(PAGES).text
     staff_client.post(f"{PAGES}bonuses/{Bonus.objects.get().pk}/resolve", {"outcome": "paid"})
     assert crowd.position().spent == crowd.local.spent()
+
+
+@only_mturk
+def test_a_bonus_given_twice_says_that_it_is_paid_once(crowd, staff_client):
+    page = f"{PAGES}submissions/{crowd.submission().pk}/"
+    bonus = {"action": "bonus", "amount": "1", "note": "Thanks"}
+    assert "The bonus of 1.00 is paid" in staff_client.post(page, bonus, follow=True).text
+    assert "was paid before" in staff_client.post(page, bonus, follow=True).text
+    assert bonus_count(crowd.local) == 1
+
+
+@only_mturk
+@pytest.mark.parametrize(("options", "kind"), [((), "market sandbox"), (("--live",), "crowd")])
+def test_the_card_tells_a_rehearsal_from_a_real_crowd(crowd, options, kind):
+    crowd.submission(*options)
+    assert f"counts: 1 {kind} annotator." in card_makers.people(crowd.project)[0]
 
 
 @only_mturk

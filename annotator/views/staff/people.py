@@ -3,6 +3,7 @@
 from django import forms
 from django.contrib import messages
 from django.db.models import Count, OuterRef, Subquery
+from django.db.models.functions import Lower
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.cache import never_cache
@@ -38,8 +39,8 @@ class StagesForm(forms.Form):
 class NamesForm(StagesForm):
     names = forms.CharField(
         widget=forms.Textarea({"rows": 5, "autofocus": True}),
-        help_text="One a line. A name used in another project is taken to be the same person, "
-        "who is kept from blind tasks on photos they saw there.",
+        help_text="One a line. The same name, in any letter case or project, is taken to be the "
+        "same person, who is kept from blind tasks on photos they have seen.",
     )
     field_order = ("names", "stages")
 
@@ -55,7 +56,7 @@ class _Search(forms.Form):
 
 @project_page
 def annotators(request: StaffRequest, project: Project) -> HttpResponse:
-    workers = project.workers.select_related("person").order_by("-on_team", "name", "pk")
+    workers = project.workers.select_related("person").order_by("-on_team", Lower("name"), "pk")
     if (search := _Search(request.GET)).is_valid():
         workers = workers.filter(name__icontains=search.cleaned_data["q"])
     page = page_of(request, workers)
