@@ -12,6 +12,10 @@ from annotator.stages import STAGES
 from annotator.stages.base import Stage
 from annotator.wording import POINTING_TYPE
 
+_OPEN_BLIND_STUDY = (
+    "annotator_task b WHERE b.photo_id = t.photo_id AND b.stage = 'study-question' AND b.free > 0"
+)
+
 
 class Who(NamedTuple):
     worker: str
@@ -117,11 +121,7 @@ def not_kept_blind(project: Project, stage: Stage, who: Who, *, dispensable: boo
 
 def may_be_kept_blind(project: Project, who: Who) -> str:
     """A short test that is true wherever `not_kept_blind` is false, and seldom elsewhere."""
-    no_study = none_in(
-        "annotator_task b WHERE b.photo_id = t.photo_id AND b.stage = 'study-question' "
-        "AND b.free > 0"
-    )
-    return f"({_nobody_else_can_distract(project, who)} OR NOT {no_study})"
+    return f"({_nobody_else_can_distract(project, who)} OR NOT {none_in(_OPEN_BLIND_STUDY)})"
 
 
 def withheld_pictures(stage: Stage, leases: list[tuple[str, int]]) -> set[int]:
@@ -189,7 +189,6 @@ def _needed_for_study(project: Project, who: Who) -> str:
         f"AND {has_not_seen_photo(other)} AND {has_not_seen_question(other, 'b')}"
     )
     no_task_short = none_in(
-        "annotator_task b WHERE b.photo_id = t.photo_id AND b.stage = 'study-question' "
-        f"AND b.free > 0 AND {has_not_seen_question(who, 'b')} AND ({others}) < b.free"
+        f"{_OPEN_BLIND_STUDY} AND {has_not_seen_question(who, 'b')} AND ({others}) < b.free"
     )
     return f"(NOT {no_task_short} AND {_can_be_counted_on(project, who, 'study-question')})"
