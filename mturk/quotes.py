@@ -12,7 +12,7 @@ from mturk.markets.base import is_loopback
 from mturk.models import Batch, Listing
 from mturk.models.offers import new_secret
 from mturk.money import ZERO, read_amount, show, to_cents
-from mturk.pace import Pace, pace
+from mturk.pace import pace
 from mturk.terms import offer_of, task_url
 
 LOW_HOURLY_PAY = Decimal(8)
@@ -25,7 +25,7 @@ class Quote:
     position: Position  # under the new budget, if one was given
     new_budget: Decimal | None
     balance: Decimal
-    pace: Pace
+    timed_answers: int
     unsent: int  # visits agreed to earlier that the market has not got yet
     max_total: Decimal | None = None
 
@@ -90,7 +90,7 @@ class Quote:
         """The quote as people read it, on the page and in the terminal."""
         batch, work = self.batch, self.demand
         mode = "local server" if is_loopback(batch.endpoint) else "sandbox"
-        timed, seconds = self.pace.timed_answers, round(batch.expected_seconds / batch.bundle, 1)
+        timed, seconds = self.timed_answers, round(batch.expected_seconds / batch.bundle, 1)
         basis = f"the median of {timed} answers" if timed else "a guess: none timed yet"
         left = self.position.left
         return [
@@ -130,7 +130,7 @@ class Quote:
             "balance": self.balance,
             "budget_left": self.position.left,
             "hourly_pay": self.hourly_pay,
-            "timed_answers": self.pace.timed_answers,
+            "timed_answers": self.timed_answers,
             "warnings": self.warnings,
             "obstacle": self.obstacle,
         }
@@ -169,7 +169,7 @@ def quote(batch: Batch, *, budget: object = None, max_total: object = None) -> Q
         position=now,
         new_budget=new_budget,
         balance=balance.available,
-        pace=pace(project, batch.stage),
+        timed_answers=pace(project, batch.stage).timed_answers,
         unsent=sum(unsent.filter(batch__live=batch.live).values_list("places", flat=True)),
         max_total=limit,
     )
